@@ -1,0 +1,119 @@
+"""Playing a chapter's demo: scripted replies, and everything else for real."""
+
+import importlib
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from common.agent import Agent
+from common.runtime.config import Config, how_to_connect
+from common.runtime.conversation import Conversation
+from common.runtime.launch import Build, chapter_of, exit_code, prepare, started, take_turn
+from common.runtime.offline.api import OfflineAPI
+from common.runtime.offline.script import Step
+from common.runtime.terminal import Terminal
+from common.runtime.workspace import copy_sample
+from common.types import Outcome, Status
+
+BANNER = """The model's replies are scripted, and token counts are estimates.
+All else is real: the SDK, the loop and the tools, in a fresh copy of the sample project."""
+
+
+class DemoStopped(Exception):
+    def __init__(self, why: str, code: int = 1) -> None:
+        super().__init__(why)
+        self.code = code
+
+
+class Demo:
+    """What a chapter's `play(demo)` works with."""
+
+    def __init__(
+        self, build: Build, argv: Sequence[str], terminal: Terminal, home: Path, scratch: Path
+    ) -> None:
+        self.terminal = terminal
+        self.scratch = scratch  # for files outside the workspace
+        self.workspace = copy_sample(scratch / "shop")
+        self.api = OfflineAPI(pace=0.02 if terminal.console.is_terminal else 0)
+        self.answers: list[str] = []
+        self.other_answers = "no"  # to any question that the script did not expect
+        self.running = ExitStack()
+        self._build, self._argv, self._home = build, argv, home
+        terminal.stand_in = lambda: self.answers.pop(0) if self.answers else self.other_answers
+
+    def say(self, text: str) -> None:
+        self.terminal.say()
+        self.terminal.say("\n".join(f"# {line}" for line in text.splitlines()), "bold blue")
+
+    def write(self, path: str, text: str) -> None:
+        (self.workspace / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.workspace / path).write_bytes(text.encode())
+
+    def read(self, path: str) -> str:
+        """A file's text, or nothing if there is no such file."""
+        file = self.workspace / path
+        return file.read_bytes().decode() if file.exists() else ""
+
+    def start(self, *flags: str, build: Build | None = None) -> Agent:
+        """Start a new conversation, with this chapter's wiring or an earlier one's."""
+        self.running.close()
+        agent = self.agent = prepare(build or self._build, [*flags, *self._flags_for(build)])
+        agent.terminal, agent.model, agent.model_id = self.terminal, self.api.model(), "scripted"
+        agent.workspace = agent.project = self.workspace
+        agent.store, agent.user_home = self.scratch / "state", self.scratch / "home"
+        about = {"chapter": chapter_of(self._build), "workspace": str(self.workspace)}
+        folder = self._home / "projects/demos/conversations"  # Kept, so that it can be traced.
+        agent.conversation = Conversation(folder, about | {"scripted": True}, self.terminal.warn)
+        return self.running.enter_context(started(agent))
+
+    def _flags_for(self, build: Build | None) -> list[str]:
+        """The user's flags. Another chapter's wiring may not know them all."""
+        return [flag for flag in self._argv if build is None or flag == "--step"]
+
+    def turn(
+        self, prompt: str, *replies: Step, answers: Sequence[str] = (), ends: Status = "finished"
+    ) -> Outcome:
+        """Type a prompt, with the model's replies and the user's answers to any questions."""
+        self.api.script(*replies)
+        self.answers = list(answers)
+        self.terminal.say(f"> {prompt}", "bold")
+        outcome = take_turn(self.agent, lambda: self.agent.run(prompt))
+        if outcome.status != ends:
+            raise DemoStopped("The demo stops here.", exit_code(outcome) or 1)
+        return outcome
+
+    def check(self, claim: str, holds: object) -> None:
+        if not holds:
+            raise DemoStopped(f"✗ This should be true, and is not: {claim}")
+        self.terminal.say(f"✓ {claim}", "green")
+
+
+@contextmanager
+def staged(build: Build, argv: Sequence[str], terminal: Terminal, home: Path) -> Iterator[Demo]:
+    with tempfile.TemporaryDirectory(prefix="oneloop-") as scratch:
+        demo = Demo(build, argv, terminal, home, Path(scratch).resolve())
+        with demo.running:
+            yield demo
+
+
+def play_demo(
+    build: Build, argv: Sequence[str], fault: str | None, terminal: Terminal, config: Config
+) -> int:
+    from common.runtime.breaks import find_break
+
+    chapter = chapter_of(build)
+    play: Callable[[Demo], None]
+    play = importlib.import_module(f"{chapter}.demo").play if fault is None else find_break(fault)
+    terminal.say(f"One Loop · {chapter} · demo", "bold")
+    terminal.warn(BANNER)
+    try:
+        with staged(build, argv, terminal, config.home) as demo:
+            play(demo)
+    except DemoStopped as stop:
+        terminal.error(str(stop))
+        return stop.code
+    if config.endpoint is None and fault is None:
+        terminal.say()
+        terminal.note(f"Your own prompts need a model. {how_to_connect(config)}")
+    return 0

@@ -1,0 +1,1 @@
+"""A stand-in for the Messages API, which plays scripted replies through the real SDK."""

@@ -1,0 +1,116 @@
+"""Where prompts come from: one given with -p, or a conversation at the keyboard."""
+
+import json
+import re
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from threading import Timer
+
+from common.agent import Agent
+from common.runtime.inbox import Note
+from common.runtime.launch import exit_code, take_turn
+from common.runtime.text import printable
+from common.types import Outcome, SetupError
+
+MAX_PROMPT = 1_000_000  # characters
+TOO_LONG = f"The prompt is over {MAX_PROMPT:,} characters. Put it in a file and name the file."
+MAX_WAIT = 600  # seconds that -p waits for a note that the inbox expects
+
+
+def read_prompt(agent: Agent) -> str | None:
+    """The text of -p, with anything piped in."""
+    if agent.options.prompt is None:
+        return None
+    with agent.terminal.waiting("reading stdin"):
+        piped = "" if sys.stdin.isatty() else sys.stdin.read(MAX_PROMPT + 1)
+    prompt = "\n\n".join(part for part in (agent.options.prompt, piped) if part.strip())
+    if not prompt:
+        raise SetupError('The prompt is empty. Give one, as in -p "list the Python files".')
+    if max(len(prompt), len(piped)) > MAX_PROMPT:
+        raise SetupError(TOO_LONG)
+    return prompt
+
+
+def run_once(agent: Agent, prompt: str) -> int:
+    outcome = take_turn(agent, lambda: wait_for_notes(agent, agent.run(prompt)))
+    if agent.options.output_format == "json":
+        report = {
+            "result": outcome.answer or outcome.problem,
+            "is_error": outcome.status != "finished",
+            "status": outcome.status,
+            "session_id": agent.conversation.id,
+            "num_turns": agent.conversation.steps,
+            "usage": agent.model.usage.tokens(),
+            "total_cost_usd": agent.model.usage.cost,
+        }
+        print(json.dumps(report))
+    elif outcome.answer:
+        print(printable(outcome.answer))
+    return exit_code(outcome)
+
+
+def wait_for_notes(agent: Agent, outcome: Outcome) -> Outcome:
+    """Give each note that is still on its way a turn, so that the answer takes it into account."""
+    deadline = time.monotonic() + MAX_WAIT
+    while outcome.status == "finished" and ((senders := agent.inbox.expected()) or agent.inbox):
+        if agent.cancel.is_set():
+            return Outcome("cancelled", outcome.answer, "Interrupted.")
+        if time.monotonic() > deadline:
+            problem = f"Stopped waiting for {', '.join(senders) or 'notes'} after {MAX_WAIT} s."
+            return Outcome("limit", outcome.answer, problem)
+        if note := agent.inbox.take(timeout=0.1):
+            outcome = wake(agent, note)
+    return outcome
+
+
+def wake(agent: Agent, note: Note) -> Outcome:
+    agent.terminal.note(f"[{note.origin}] {note.text.strip().partition(chr(10))[0]}")
+    return agent.run(note.text, note.origin)
+
+
+def converse(agent: Agent, home: Path) -> int:
+    terminal, keyboard = agent.terminal, agent.terminal.keyboard
+    editor = keyboard.editor(home / "prompt-history-v1", terminal.completions)
+    if editor:
+        terminal.note("Type a request. Alt-Enter adds a line, Ctrl-C stops a turn, Ctrl-D quits.")
+        # The SDK loads while the user types. The delay lets the prompt be drawn first.
+        loading = Timer(0.2, agent.model.connect)
+        loading.daemon = True
+        loading.start()
+
+    outcome = Outcome("finished")
+    while editor or outcome.status != "cancelled":
+        if note := agent.inbox.take():
+            outcome = take_turn(agent, partial(wake, agent, note))
+            continue
+        try:
+            line = (keyboard.prompt(editor, lambda: bool(agent.inbox)) or "").strip()
+        except EOFError:
+            break
+        except KeyboardInterrupt:
+            if not editor:
+                raise
+            terminal.note("Ctrl-D or /exit quits.")
+            continue
+        if line in ("/exit", "/quit", "exit", "quit"):
+            break
+        if line:
+            outcome = take_turn(agent, partial(respond, agent, line))
+
+    if agent.conversation.path.exists():
+        terminal.note(f"Saved. Go on with --continue, or --resume {agent.conversation.id}")
+    return 0 if editor else exit_code(outcome)  # A script that pipes prompts in needs to know.
+
+
+def respond(agent: Agent, line: str) -> Outcome | None:
+    if len(line) > MAX_PROMPT:
+        return Outcome("misconfigured", problem=TOO_LONG)
+    name = line.split()[0]
+    if name in agent.slash_commands:
+        return agent.slash_commands[name](agent, line.removeprefix(name).strip())
+    if re.fullmatch(r"/[a-z-]+", line):  # Anything longer may be a prompt that starts with a path.
+        known = ", ".join([*agent.slash_commands, "/exit"])
+        return Outcome("misconfigured", problem=f"There is no {name}. The commands are: {known}.")
+    return agent.run(line)

@@ -1,0 +1,149 @@
+"""Everything that the user sees. Any thread may print; text is never taken as markup."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, RLock
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from common.runtime.keyboard import Keyboard
+from common.runtime.text import count, printable, text_of
+from common.types import Block, Output
+
+RESULT_LINES = 4
+CALL_WIDTH = 400
+
+
+def plain_console(stderr: bool = False) -> Console:
+    return Console(
+        stderr=stderr,
+        color_system=None if os.environ.get("NO_COLOR") else "auto",
+        markup=False,
+        emoji=False,
+        highlight=False,
+        soft_wrap=True,
+    )
+
+
+class Terminal:
+    def __init__(self, progress_only: bool = False) -> None:
+        """With `progress_only`, write to stderr and leave the answer to the caller."""
+        self.console = plain_console(stderr=progress_only)
+        self.keyboard = Keyboard(self._hold_spinner)
+        self.progress_only = progress_only
+        self.attended = self.keyboard.live and not progress_only  # is there somebody to ask?
+        self.stand_in: Callable[[], str] | None = None  # answers in the user's place, in a demo
+        self.completions: list[str] = []  # what Tab offers at the prompt
+        self._lock = RLock()
+        self._spinner: Status | None = None
+        self._waits: list[str] = []
+        self._streamed = ""  # the last piece, while text is streaming
+        self._reading = False
+
+    def say(self, text: str = "", style: str = "") -> None:
+        with self._lock:
+            self.end_stream()
+            self.console.print(Text(printable(text), style))
+
+    def note(self, text: str) -> None:
+        self.say(text, "dim")
+
+    def warn(self, text: str) -> None:
+        self.say(text, "yellow")
+
+    def error(self, text: str) -> None:
+        self.say(text, "red")
+
+    def stream(self, piece: str, thinking: bool = False) -> None:
+        if not piece or (self.progress_only and not thinking):
+            return
+        with self._lock:
+            self._streamed = piece
+            self._update_spinner()
+            self.console.print(Text(printable(piece), "dim italic" if thinking else ""), end="")
+
+    def end_stream(self) -> None:
+        with self._lock:
+            if self._streamed and not self._streamed.endswith("\n"):
+                self.console.print()
+            self._streamed = ""
+            self._update_spinner()
+
+    def show_call(self, call: Block, agent_name: str = "") -> None:
+        self.say(f"{indent(agent_name)}● {describe(call)}", "cyan")
+
+    def show_output(self, output: Output, agent_name: str = "") -> None:
+        lines = [line for line in text_of(output["content"]).splitlines() if line.strip()]
+        failed = output.get("is_error")
+        width = CALL_WIDTH if failed else 110  # An error is worth reading to its end.
+        shown = [clip(line, width) for line in lines[:RESULT_LINES]]
+        if len(lines) > RESULT_LINES:
+            shown.append(f"… {count(len(lines) - RESULT_LINES, 'more line')}")
+        text = "\n".join(f"{indent(agent_name)}  {line}" for line in shown)
+        self.say(text, "red" if failed else "dim")
+
+    def ask(self, show: Callable[[], None], question: str, cancel: Event) -> str | None:
+        """Call `show`, then put a question. None means that nobody answered."""
+        if self.stand_in:
+            with self._lock:
+                show()
+                answer = self.stand_in()
+                self.say(f"{question}{answer}   (typed by the demo)", "bold")
+            return answer
+        if not self.attended:
+            return None
+        return self.keyboard.ask(show, question, cancel, fresh_keys=True)
+
+    @contextmanager
+    def waiting(self, what: str) -> Iterator[None]:
+        with self._lock:
+            self._waits.append(what)
+            self._update_spinner()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._waits.remove(what)
+                self._update_spinner()
+
+    def _hold_spinner(self, reading: bool) -> None:
+        with self._lock:
+            self._reading = reading
+            self._update_spinner()
+
+    def _update_spinner(self) -> None:
+        wanted = self._waits and not self._streamed and not self._reading
+        if wanted and not self._spinner and self.console.is_interactive:
+            self._spinner = self.console.status(Text(f"{self._waits[-1]} (Ctrl-C stops)", "dim"))
+            self._spinner.start()
+        elif self._spinner and not wanted:
+            self._spinner.stop()
+            self._spinner = None
+
+    def close(self) -> None:
+        self.end_stream()
+        self._hold_spinner(True)  # Gives the cursor back, even if a stuck thread is still waiting.
+
+
+def describe(call: Block) -> str:
+    """A call in one line: its first argument bare, and the others by name."""
+    args = call["input"] if isinstance(call["input"], dict) else {"": call["input"]}
+    parts = [
+        value.replace("\n", "\\n")
+        if position == 0 and isinstance(value, str)
+        else f"{name}={clip(json.dumps(value, ensure_ascii=False), 60)}"
+        for position, (name, value) in enumerate(args.items())
+    ]
+    return clip(f"{call['name']}({', '.join(parts)})", CALL_WIDTH)
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def indent(agent_name: str) -> str:
+    return f"  [{agent_name}] " if agent_name else ""

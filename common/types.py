@@ -1,0 +1,60 @@
+"""The shapes that pass between the loop, the model and the tools."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
+
+Block = dict[str, Any]  # one piece of a message: text, thinking, tool_use or tool_result
+
+Status = Literal[
+    "finished",
+    "out_of_steps",
+    "limit",  # any other cap, such as a budget
+    "cancelled",
+    "empty",
+    "refused",
+    "truncated",
+    "overflow",  # the conversation no longer fits the model's window
+    "misconfigured",
+    "failed",
+]
+
+
+class Message(TypedDict):
+    role: Literal["user", "assistant"]
+    content: list[Block]
+
+
+class Output(TypedDict):
+    """What a tool gave back. The loop adds the call's id to make it a tool_result."""
+
+    content: str | list[Block]
+    is_error: NotRequired[bool]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One prompt, and who it came from."""
+
+    prompt: str
+    origin: str = "user"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a turn ended. `problem` tells the user why, unless it finished."""
+
+    status: Status
+    answer: str = ""
+    problem: str = ""
+
+
+class Halt(Exception):
+    """There is no reply fit to append, so the turn ends. The history is still valid."""
+
+    def __init__(self, reason: Status, problem: str = "") -> None:
+        super().__init__(problem)
+        self.reason = reason
+
+
+class SetupError(Exception):
+    """Bad usage or configuration. The message names the cause and the cure."""
