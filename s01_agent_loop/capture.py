@@ -1,0 +1,57 @@
+"""Waiting for a command, in bounded time and bounded memory."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from subprocess import TimeoutExpired
+from threading import Thread
+from typing import IO
+
+from common.agent import Agent
+from common.runtime.commands import Process, kill_group
+
+
+@dataclass(frozen=True)
+class Ended:
+    exit_code: int | None  # None if we had to kill it
+    stdout: str
+    stderr: str
+
+
+def capture(agent: Agent, process: Process, timeout: float) -> Ended:
+    """Wait until the process ends, the time is up or the user interrupts."""
+    assert process.stdout and process.stderr
+    keep = agent.max_output // 5  # Two heads and two tails then fit in one result.
+    stdout, stderr = HeadAndTail(process.stdout, keep), HeadAndTail(process.stderr, keep)
+    deadline = time.monotonic() + timeout
+    exit_code = None
+    try:
+        while exit_code is None and time.monotonic() < deadline and not agent.cancel.is_set():
+            with suppress(TimeoutExpired):
+                exit_code = process.wait(timeout=0.05)
+    finally:
+        kill_group(process)  # Even after a clean exit: `sleep 300 &` leaves a process behind.
+    return Ended(exit_code, stdout.text(), stderr.text())
+
+
+class HeadAndTail:
+    """Reads a pipe to its end on a thread, and keeps only the first and last `keep` bytes."""
+
+    def __init__(self, pipe: IO[bytes], keep: int) -> None:
+        self.keep, self.kept, self.dropped = keep, b"", 0
+        self.reader = Thread(target=self._read, args=(pipe,), daemon=True)
+        self.reader.start()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := pipe.read(65536):
+                data = self.kept + chunk
+                extra = max(len(data) - 2 * self.keep, 0)
+                self.kept = data[: self.keep] + data[self.keep + extra :]
+                self.dropped += extra
+
+    def text(self) -> str:
+        self.reader.join(timeout=0.5)  # A process that left the group may hold the pipe open.
+        gap = f"\n[... {self.dropped:,} bytes left out ...]\n".encode() if self.dropped else b""
+        data = self.kept[: self.keep] + gap + self.kept[self.keep :]
+        return data.decode(errors="replace").removesuffix("\n")

@@ -1,0 +1,25 @@
+"""s01, the agent loop: a model, one tool and a loop make an agent.
+
+Read bare.py first: it is a whole agent on one page. This file runs the same loop with streaming,
+retries, a prompt and saved conversations. Its one tool is in bash.py.
+Lesson: docs/chapters/s01_agent_loop.md
+"""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's own `code` module.
+    sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+from common.agent import Agent
+from common.runtime.cli import main
+from s01_agent_loop.bash import UNCHECKED, bash
+
+
+def build(agent: Agent) -> None:
+    agent.add_tools(bash)
+    agent.warnings["unchecked"] = UNCHECKED
+
+
+if __name__ == "__main__":
+    main(build)

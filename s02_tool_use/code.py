@@ -1,0 +1,28 @@
+"""s02, tool use: a new tool is a new row in a table, and the loop stays as it is.
+
+New: four file tools (files.py), and reads that run together while writes run alone (schedule.py).
+Lesson: docs/chapters/s02_tool_use.md
+"""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's own `code` module.
+    sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+from common.agent import Agent
+from common.runtime.cli import main
+from s01_agent_loop.bash import UNCHECKED, bash
+from s02_tool_use.files import edit_file, glob, read_file, write_file
+from s02_tool_use.schedule import reads_together_writes_alone
+
+
+def build(agent: Agent) -> None:
+    agent.add_tools(bash)
+    agent.warnings["unchecked"] = UNCHECKED
+    agent.add_tools(read_file, write_file, edit_file, glob)
+    agent.run_calls = reads_together_writes_alone
+
+
+if __name__ == "__main__":
+    main(build)
