@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ifeq ($(OS),Windows_NT)
+BIN := .venv/Scripts
+endif
+
+.PHONY: run test lint
+
+run: .venv/has-test
+	@$(BIN)/python s01_agent_loop/code.py
+
+test: .venv/has-test
+	$(BIN)/python -m pytest
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy common $(wildcard s[0-9][0-9]_*)
+
+# Installs the course with one of the extras in pyproject.toml.
+.venv/has-%: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "One Loop needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12 run")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
+	@touch $@

@@ -1,0 +1,100 @@
+import io
+import os
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from common.runtime import cli, config, model
+from common.runtime.launch import prepare, started
+from common.runtime.offline.api import OfflineAPI
+from common.runtime.terminal import Terminal
+from s01_agent_loop.code import build as s01
+from tests.loopback import serve
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the developer's keys, `.env`, settings or saved state."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "GIT_")) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    for name in ("MODEL_ID", "NO_COLOR", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("ONELOOP_HOME", str(tmp_path / "oneloop"))
+    monkeypatch.setattr(config, "COURSE_ENV", tmp_path / "course.env")
+    monkeypatch.setattr(model, "RETRY_WAITS", (0.001,) * len(model.RETRY_WAITS))
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    return tmp_path / "oneloop"
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return tmp_path / "work"
+
+
+@pytest.fixture
+def api():
+    api = OfflineAPI()
+    yield api
+    assert api.rejections == [], "a test that expects a rejection must clear it"
+
+
+@pytest.fixture
+def offline(api, monkeypatch):
+    """The configured endpoint is the offline API, in this process."""
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://offline-api.invalid")
+    monkeypatch.setattr(cli, "Model", lambda endpoint: api.model())
+
+
+@pytest.fixture
+def server(api, monkeypatch):
+    """The configured endpoint is the offline API on loopback, for real processes and sockets."""
+    with serve(api) as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "canary-key")
+        monkeypatch.setenv("MODEL_ID", "claude-sonnet-5-6")
+        yield server
+
+
+@pytest.fixture
+def build():
+    """The wiring under test. A test file overrides this to choose its chapter."""
+    return s01
+
+
+@pytest.fixture
+def start(offline, build):
+    """Start an agent as the command line would. It is closed when the next one starts."""
+    with ExitStack() as running:
+
+        def start(*flags, build=build):
+            running.close()
+            agent = prepare(build, flags)
+            agent.terminal = Terminal()
+            cli.set_up(agent, "chapter", config.load_config())
+            return running.enter_context(started(agent))
+
+        yield start
+
+
+@pytest.fixture
+def agent(start):
+    return start()
+
+
+@pytest.fixture
+def use(api):
+    """Have the model make these calls in one reply, and return their results."""
+
+    def use(agent, *calls):
+        api.script(list(calls), "Done.")
+        assert agent.run("Go.").status == "finished"
+        sent = [message["content"] for message in api.requests[-1]["messages"]]
+        return next(blocks for blocks in reversed(sent) if blocks[0]["type"] == "tool_result")
+
+    return use

@@ -1,0 +1,35 @@
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from common.runtime.offline.script import call
+
+ROOT = Path(__file__).resolve().parents[1]
+CHAPTERS = sorted(path.parent.name for path in ROOT.glob("s[0-9][0-9]_*/code.py"))
+S01 = [sys.executable, str(ROOT / "s01_agent_loop/code.py")]
+
+
+def bash(command, **args):
+    return call("bash", command=command, **args)
+
+
+def blocks(messages, kind):
+    return [block for message in messages for block in message["content"] if block["type"] == kind]
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.01)
+    return value
+
+
+def pid_in(file):
+    return int(eventually(lambda: file.exists() and file.read_text().strip()))
+
+
+def has_ended(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return not state.strip() or state.strip().startswith(b"Z")

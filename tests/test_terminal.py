@@ -1,0 +1,102 @@
+"""A real process on a real pseudo-terminal."""
+
+import io
+import re
+import sys
+
+import pexpect
+import pytest
+
+from tests.helpers import S01, bash, eventually, has_ended, pid_in
+
+READY = "\x1b\\[\\?2004h"  # The line editor turns on bracketed paste as it starts to read.
+
+
+@pytest.fixture
+def spawn(server, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
+    children = []
+
+    def spawn(argv):
+        children.append(pexpect.spawn(argv[0], argv[1:], encoding="utf-8", timeout=30))
+        children[-1].logfile_read = io.StringIO()
+        children[-1].expect(READY)
+        return children[-1]
+
+    yield spawn
+    for child in children:
+        child.close(force=True)
+
+
+def enter(child, keys, expected):
+    child.send(keys + "\r")
+    child.expect_exact(expected)
+    child.expect(READY)
+
+
+def test_typing_pasting_history_and_ctrl_c(spawn, api, workspace):
+    def prompt():
+        return api.requests[-1]["messages"][-1]["content"][0]["text"]
+
+    child = spawn(S01)
+    api.script("one", "two", "three", bash("sleep 60 & echo $! > pid; wait"), "four")
+    enter(child, "\x1b[200~first\r\rsecond\x1b[201~", "model call")
+    assert prompt() == "first\n\nsecond"
+    enter(child, "Tiếng Việt 你好吗\x7f", "model call")
+    assert prompt() == "Tiếng Việt 你好"
+    enter(child, "\x1b[A!", "model call")
+    assert prompt() == "Tiếng Việt 你好!"
+
+    child.send("wait\r")
+    command = pid_in(workspace / "pid")
+    child.expect("Ctrl-C stops")
+    child.sendintr()
+    child.expect("Interrupted")
+    child.expect(READY)
+    eventually(lambda: has_ended(command))
+    enter(child, "again", "four")
+    child.sendeof()
+    child.expect(pexpect.EOF)
+    assert child.wait() == 0
+
+
+def test_no_color_is_respected(spawn, api, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    child = spawn(S01)
+    api.script(bash("true"), "Done.")
+    enter(child, "Go.", "model calls")
+    assert set(re.findall("\x1b\\[([\\d;]*)m", child.logfile_read.getvalue())) <= {"", "0"}
+
+
+WAKER = """
+import pathlib, threading, time
+from common.runtime.cli import main
+from common.runtime.inbox import Note
+
+def build(agent):
+    def later():
+        while not pathlib.Path("go").exists():
+            time.sleep(0.01)
+        answer = agent.terminal.ask(lambda: None, "May I? ", agent.cancel)
+        agent.inbox.put(Note(f"answered {answer}", "job"))
+    threading.Thread(target=later, daemon=True).start()
+
+main(build)
+"""
+
+
+def test_another_thread_can_ask_and_wake_without_losing_the_draft(spawn, api, workspace):
+    (workspace / "waker.py").write_text(WAKER)
+    child = spawn([sys.executable, "waker.py"])
+    api.script(lambda seen: f"<{seen.text}>", lambda seen: f"<{seen.text}>")
+    child.send("half-typed")
+    child.expect("typed")
+    (workspace / "go").touch()
+    child.expect("May I")
+    child.send("y\r")
+    child.expect("model call")
+    child.expect(READY)
+    enter(child, " prompt", "model call")
+    sent = [request["messages"][-1]["content"][0]["text"] for request in api.requests]
+    assert sent == ["answered y", "half-typed prompt"]
