@@ -124,12 +124,14 @@ class Agent:
         self.add_text(turn.prompt)
         try:
             status = agent_loop(self.messages, self.ask_model, self.run_tools, self.max_steps)
+            if status == "out_of_steps" and self.cancel.is_set():
+                raise Halt("cancelled", "Interrupted.")
         except Halt as halt:
+            if halt.reason == "cancelled":  # Or the next turn would take the request up again.
+                self.add_text("[The user interrupted this request.]")
             return Outcome(halt.reason, problem=str(halt))
         if status == "finished":
             return Outcome(status, last_answer(self.messages))
-        if self.cancel.is_set():
-            return Outcome("cancelled", problem="Interrupted.")
         cure = "Ask it to go on, or raise --max-steps."
         return Outcome(status, problem=f"Stopped at the step cap ({self.max_steps}). {cure}")
 

@@ -46,8 +46,7 @@ def play(demo: Demo) -> None:
         all_three.wait()  # Only opens if three calls are under way at the same moment.
         return inner(call)
 
-    if not agent.options.step:  # Stepping is one at a time by its nature.
-        agent.around_tool.append(meet)
+    agent.around_tool.append(meet)
     demo.turn(
         "What is in this project?",
         [
@@ -57,9 +56,8 @@ def play(demo: Demo) -> None:
         ],
         lambda seen: f"A shop, in {' and '.join(seen.results[0].split())}.",
     )
-    if not agent.options.step:
-        agent.around_tool.remove(meet)
-        demo.check("all three reads were under way at once", not all_three.broken)
+    agent.around_tool.remove(meet)
+    demo.check("all three reads were under way at once", not all_three.broken)
 
     demo.say("The cure for the blind edit: edit_file wants exactly one match.")
     edited = demo.turn(
@@ -90,6 +88,6 @@ def show_the_problems(demo: Demo) -> None:
     agent.run_calls = all_at_once
     both = slow_append("Buy tea."), slow_append("Buy jam.")
     demo.turn("Add tea and jam to the notes.", [*both], exit_codes)
-    if not agent.options.step:
+    if not agent.options.step:  # A pause before each call keeps them apart.
         notes = demo.read("notes.txt")
         demo.check("one of the two lines was lost", ("tea" in notes) != ("jam" in notes))

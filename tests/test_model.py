@@ -138,7 +138,8 @@ def test_ctrl_c_does_not_wait_for_a_silent_server(agent, api):
     api.script(stall)
     assert agent.run("Go.").status == "cancelled"
     released.set()
-    assert len(agent.messages) == 1
+    texts = [block["text"] for block in blocks(agent.messages, "text")]
+    assert texts == ["Go.", "[The user interrupted this request.]"]
 
 
 def test_a_connection_cut_on_a_real_socket_is_retried(server, api, build, capsys):

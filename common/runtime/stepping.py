@@ -30,7 +30,7 @@ def before_model(
     for index, message in enumerate(messages[first:], first):
         label = f"[{index}] {message['role']}"
         for block in message["content"]:
-            lines.append(f"{label:<15}{clip(summarise(block), 100)}")
+            lines.append(clip(f"{label:<15}{summarise(block)}", agent.terminal.console.width - 2))
             label = ""
     pause(agent, lines, "Enter to send ")
     return inner(messages)
