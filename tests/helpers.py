@@ -1,7 +1,10 @@
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 from common.runtime.offline.script import call
 
@@ -33,3 +36,10 @@ def pid_in(file):
 def has_ended(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
     return not state.strip() or state.strip().startswith(b"Z")
+
+
+def need(found, what):
+    """Skip a test when a program is missing. CI installs them all, so there it is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+    return found

@@ -20,18 +20,18 @@ from common.runtime.workspace import choose_workspace, store_for
 from common.types import SetupError
 
 
-def main(build: Build, argv: Sequence[str] | None = None) -> NoReturn:
-    use_utf8()
-    for name in ("SIGTERM", "SIGHUP"):  # As an exit, so that running commands are stopped too.
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
-    sys.exit(run(build, sys.argv[1:] if argv is None else argv))
+def main(build: Build) -> NoReturn:
+    prepare_process()
+    sys.exit(run(build, sys.argv[1:]))
 
 
-def use_utf8() -> None:
+def prepare_process() -> None:
     for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8"):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding=encoding, errors="replace")
+    for name in ("SIGTERM", "SIGHUP"):  # As an exit, so that running commands are stopped too.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
 
 
 def run(build: Build, argv: Sequence[str]) -> int:

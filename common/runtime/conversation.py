@@ -33,7 +33,7 @@ class Conversation:
         self.context_tokens = 0  # its size at the last reply, by the API's count
 
         self._warn = warn
-        created = datetime.now(UTC).isoformat(timespec="seconds")
+        created = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._unsaved = [{"type": "conversation", "version": VERSION, "created": created, **about}]
         self._saved_messages, self._saved_state, self._saved_bytes = 0, "{}", 0
         self._lock: IO[bytes] | None = None

@@ -1,0 +1,1 @@
+"""The `oneloop` command and the docs generator. Only this package looks at every chapter."""

@@ -1,0 +1,85 @@
+"""The `oneloop` command."""
+
+import sys
+from argparse import REMAINDER, ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from common.runtime import cli as chapter_cli
+from common.runtime.text import printable
+from common.types import SetupError
+from course.chapters import all_chapters, find_chapter
+
+CHAPTER = "s02, 2 or s02_tool_use"
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(prog="oneloop", description="Run, compare and practise the chapters.")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+    commands.add_parser("list", help="list the chapters")
+
+    add = commands.add_parser("run", help="run a chapter").add_argument
+    add("chapter", help=CHAPTER)
+    add("flags", nargs=REMAINDER, help="the chapter's flags; `run s01 --help` lists them")
+
+    add = commands.add_parser("diff", help="show what a chapter adds").add_argument
+    add("chapter", help=f"{CHAPTER}; alone, it is compared with the one before")
+    add("later", nargs="?", help="a later chapter to compare it with")
+    add("--stat", action="store_true", help="only count the lines")
+    add("--wire", action="store_true", help="compare the system prompt and tool schemas")
+
+    check = commands.add_parser("check", help="start or check a chapter's exercise")
+    check.add_argument("chapter", help=CHAPTER)
+    add = check.add_mutually_exclusive_group().add_argument
+    add("--hint", action="store_true", help="print a hint")
+    add("--solution", action="store_true", help="print a solution; your file is left alone")
+
+    add = commands.add_parser("trace", help="make a page of a saved conversation").add_argument
+    add("id", nargs="?", help="the conversation's id (default: the latest, demos included)")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: trace-ID.html")
+    return top
+
+
+def main() -> NoReturn:
+    chapter_cli.prepare_process()
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(argv: Sequence[str]) -> int:
+    options = parser().parse_args(argv)
+    try:
+        return carry_out(options)
+    except BrokenPipeError:
+        return 1
+    except (SetupError, OSError) as error:
+        print(printable(str(error)), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def carry_out(options: Namespace) -> int:
+    # Each command imports its own module, so that `run` reaches its prompt no later for them.
+    match options.command:
+        case "list":
+            for chapter in all_chapters():
+                print(f"{chapter.name:<20}{chapter.heading[1]}")
+        case "run":
+            return chapter_cli.run(find_chapter(options.chapter).build, options.flags)
+        case "diff":
+            from course.diff import show_diff
+
+            show_diff(options.chapter, options.later, options.stat, options.wire)
+        case "check":
+            from course.exercises import practise
+
+            return practise(find_chapter(options.chapter), options.hint, options.solution)
+        case "trace":
+            from course.trace import write_trace
+
+            page = write_trace(options.id, options.output)
+            print(f"Open this in a browser, and step with the arrow keys:\n{page.as_uri()}")
+        case _:
+            parser().print_help()
+    return 0
