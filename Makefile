@@ -4,7 +4,7 @@ ifeq ($(OS),Windows_NT)
 BIN := .venv/Scripts
 endif
 
-.PHONY: run test lint
+.PHONY: run test dev lint docs docs-check
 
 run: .venv/has-test
 	@$(BIN)/python s01_agent_loop/code.py
@@ -12,10 +12,20 @@ run: .venv/has-test
 test: .venv/has-test
 	$(BIN)/python -m pytest
 
-lint: .venv/has-lint
+dev: .venv/has-test .venv/has-dev
+
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy common $(wildcard s[0-9][0-9]_*)
+	$(BIN)/mypy common course benchmarks $(wildcard s[0-9][0-9]_*)
+
+docs: dev
+	$(BIN)/python -m course.docs
+	$(BIN)/mkdocs build --strict
+
+docs-check: dev
+	$(BIN)/python -m course.docs --check
+	$(BIN)/mkdocs build --strict
 
 # Installs the course with one of the extras in pyproject.toml.
 .venv/has-%: pyproject.toml

@@ -1,0 +1,1 @@
+"""Filling in the generated parts of the docs. docs/reference/writing.md lists the markers."""

@@ -1,0 +1,112 @@
+"""Finding the markers in a page, and writing what belongs between them."""
+
+import ast
+import os
+import re
+import shlex
+import textwrap
+from functools import partial
+from pathlib import Path
+
+from course.chapters import ROOT, all_chapters, find_chapter, source
+from course.diff import Change
+from course.docs.diagram import draw
+from course.docs.transcripts import transcript
+
+MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
+
+
+def refresh(pages: list[Path], write: bool) -> list[Path]:
+    """Return the files that are out of date. With `write`, bring them up to date too."""
+    wanted: dict[Path, str] = {}
+    for page in pages:
+        text = source(page)
+        wanted[page], filled = MARKED.subn(partial(fill, page, wanted), text)
+        if filled != text.count("<!-- generated: "):
+            raise ValueError(f"{page} has a marker that no <!-- end --> closes.")
+    stale = [path for path, text in wanted.items() if not path.exists() or source(path) != text]
+    for path in stale if write else []:
+        path.write_text(wanted[path], encoding="utf-8", newline="\n")
+    return stale
+
+
+def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
+    match shlex.split(marker[2]):
+        case ["lines", *paths]:  # The only kind that sits inside a sentence.
+            lines = sum(len(source(ROOT / path).splitlines()) for path in paths)
+            return f"{marker[1]}{lines}<!-- end -->"
+        case ["code", path, *names]:
+            body = fenced("python", f"# {path}\n" + definitions(source(ROOT / path), names))
+        case ["part", path, first, last]:
+            body = fenced("python", f"# {path}\n" + between(source(ROOT / path), first, last))
+        case ["diff", chapter]:
+            body = fenced("diff", wiring_diff(chapter))
+        case ["tail", chapter, fault, last]:
+            body = fenced("text", "\n".join(transcript(chapter, fault).splitlines()[-int(last) :]))
+        case ["scene", chapter, *numbers]:
+            scenes = re.split(r"\n\n(?=# )", transcript(chapter))
+            body = fenced("text", "\n\n".join(scenes[int(number)] for number in numbers))
+        case ["diagram", seam, label]:
+            files[page.with_suffix(".svg")] = draw(seam, label)
+            body = f"![The loop, with the new part marked: {label}]({page.stem}.svg)"
+        case ["chapters"]:
+            body = chapter_table(page)
+        case _:
+            raise ValueError(f"{page} has a marker of no known kind: {marker[1]}")
+    return f"{marker[1]}\n\n{body}\n\n<!-- end -->"
+
+
+def fenced(language: str, text: str) -> str:
+    lines = "\n".join(line.rstrip() for line in text.strip("\n").splitlines())
+    return f"```{language}\n{lines}\n```"
+
+
+def definitions(code: str, names: list[str]) -> str:
+    """The source of these functions, classes or constants. `Class.method` names a method."""
+    found = []
+    for name in names:
+        node: ast.AST = ast.parse(code)
+        for part in name.split("."):
+            named = {name_of(child): child for child in ast.iter_child_nodes(node)}
+            if part not in named:
+                raise ValueError(f"A page quotes {name}, which is no longer in the source.")
+            node = named[part]
+        assert isinstance(node, ast.stmt)
+        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        found.append(textwrap.dedent("\n".join(code.splitlines()[first - 1 : node.end_lineno])))
+    return "\n\n\n".join(found) or code
+
+
+def name_of(node: ast.AST) -> str:
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        return ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+    return getattr(node, "name", "")
+
+
+def between(code: str, first: str, last: str) -> str:
+    """From the line that holds `first` to the next line that holds `last`."""
+    start = code.find(first)
+    end = code.find(last, start)
+    if start < 0 or end < 0:
+        raise ValueError(f"A page quotes {first!r} to {last!r}, which is no longer in the source.")
+    return textwrap.dedent(code[code.rfind("\n", 0, start) + 1 : code.index("\n", end)])
+
+
+def wiring_diff(name: str) -> str:
+    """The change to code.py, below the docstring."""
+    new = find_chapter(name)
+    old = new.previous()
+    assert old, "the first chapter has nothing to be compared with"
+    before, after = (chapter.code.split('"""', 2)[2] for chapter in (old, new))
+    lines = Change(f"{old.name}/code.py", f"{new.name}/code.py", before, after).unified()
+    return "\n".join("..." if line.startswith("@@") else line for line in lines)
+
+
+def chapter_table(page: Path) -> str:
+    rows = ["| Chapter | The idea | Lines |", "|---|---|--:|"]
+    for chapter in all_chapters():
+        title, idea = chapter.heading
+        lesson = Path(os.path.relpath(ROOT / f"docs/chapters/{chapter.name}.md", page.parent))
+        lines = sum(len(source(path).splitlines()) for path in chapter.modules())
+        rows.append(f"| [{chapter.short} {title}]({lesson.as_posix()}) | {idea} | {lines} |")
+    return "\n".join(rows)
