@@ -42,7 +42,8 @@ class Agent:
     conversation: Conversation
     workspace: Path  # where tools act
     project: Path  # whose settings apply; differs from the workspace only in a worktree
-    store: Path  # where this project's state is kept, outside the project
+    home: Path  # ONELOOP_HOME, where all state is kept
+    store: Path  # this project's folder in it
     user_home: Path  # where the user's own settings are; a demo has an empty one
 
     def __init__(self) -> None:

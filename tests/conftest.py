@@ -10,6 +10,7 @@ from common.runtime.launch import prepare, started
 from common.runtime.offline.api import OfflineAPI
 from common.runtime.terminal import Terminal
 from s01_agent_loop.code import build as s01
+from s03_permissions import settings_files
 from tests.loopback import serve
 
 
@@ -25,6 +26,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("ONELOOP_HOME", str(tmp_path / "oneloop"))
     monkeypatch.setattr(config, "COURSE_ENV", tmp_path / "course.env")
+    monkeypatch.setattr(settings_files, "MANAGED", tmp_path / "managed-settings.json")
     monkeypatch.setattr(model, "RETRY_WAITS", (0.001,) * len(model.RETRY_WAITS))
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     return tmp_path / "oneloop"
@@ -98,3 +100,20 @@ def use(api):
         return next(blocks for blocks in reversed(sent) if blocks[0]["type"] == "tool_result")
 
     return use
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What the user will say to the next questions. With none left, nobody is there."""
+    waiting = []
+
+    def ask(terminal, show, question, cancel):
+        if not waiting:
+            return None
+        show()
+        terminal.say(question)
+        return waiting.pop(0)
+
+    monkeypatch.setattr(Terminal, "ask", ask)
+    yield waiting
+    assert waiting == [], "a question that was expected never came"

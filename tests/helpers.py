@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -43,3 +44,9 @@ def need(found, what):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
     return found
+
+
+def write_settings(folder, name="settings.json", **data):
+    (folder / ".claude").mkdir(exist_ok=True)
+    (folder / ".claude" / name).write_text(json.dumps(data))
+    return folder / ".claude" / name

@@ -87,7 +87,8 @@ def set_up(agent: Agent, chapter: str, config: Config) -> None:
     options, terminal = agent.options, agent.terminal
     agent.model, agent.model_id = Model(config.endpoint), options.model or config.model_id
     agent.workspace = agent.project = choose_workspace(options.workspace, config.home)
-    agent.store, agent.user_home = store_for(agent.project, config.home), Path.home()
+    agent.home, agent.user_home = config.home, Path.home()
+    agent.store = store_for(agent.project, agent.home)
     about = {"chapter": chapter, "workspace": str(agent.workspace), "scripted": False}
     agent.conversation = Conversation(agent.store / "conversations", about, terminal.warn)
     if options.latest or options.resume is not None:

@@ -13,7 +13,7 @@ from common.runtime.launch import Build, chapter_of, exit_code, prepare, started
 from common.runtime.offline.api import OfflineAPI
 from common.runtime.offline.script import Step
 from common.runtime.terminal import Terminal
-from common.runtime.workspace import copy_sample
+from common.runtime.workspace import copy_sample, store_for
 from common.types import Outcome, Status
 
 BANNER = """The model's replies are scripted, and token counts are estimates.
@@ -61,7 +61,8 @@ class Demo:
         agent = self.agent = prepare(build or self._build, [*flags, *self._flags_for(build)])
         agent.terminal, agent.model, agent.model_id = self.terminal, self.api.model(), "scripted"
         agent.workspace = agent.project = self.workspace
-        agent.store, agent.user_home = self.scratch / "state", self.scratch / "home"
+        agent.home, agent.user_home = self.scratch / "state", self.scratch / "home"
+        agent.store = store_for(agent.project, agent.home)
         about = {"chapter": chapter_of(self._build), "workspace": str(self.workspace)}
         folder = self._home / "projects/demos/conversations"  # Kept, so that it can be traced.
         agent.conversation = Conversation(folder, about | {"scripted": True}, self.terminal.warn)

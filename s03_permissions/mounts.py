@@ -1,0 +1,52 @@
+"""What a command in the sandbox sees of the disk, as arguments for bubblewrap."""
+
+from pathlib import Path
+
+from common.agent import Agent
+from s03_permissions.protected import secret_paths
+
+SETTINGS = [".claude", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"]
+# Each of these can make git run a program later, outside the sandbox.
+GIT = ["config", "config.worktree", "commondir", "hooks", "modules", "worktrees"]
+
+
+def guarded_paths(agent: Agent) -> list[Path]:
+    """What stays read-only inside the workspace."""
+    git = agent.workspace / ".git"
+    paths = [agent.workspace / name for name in SETTINGS]
+    if git.is_dir():
+        return paths + [git / name for name in GIT]
+    return paths + [git] * git.exists()  # In a worktree, it is a file that points at the real one.
+
+
+def mounts(agent: Agent, temp: Path) -> list[str]:
+    plan: dict[Path, list[str]] = {
+        Path("/"): ["--ro-bind", "/"],
+        Path("/dev"): ["--dev"],
+        Path("/proc"): ["--proc"],
+        Path("/tmp"): ["--bind", str(temp)],
+        Path("/run"): ["--tmpfs"],  # Its sockets lead to services that run outside the sandbox.
+    }
+    hidden = [path for path in secret_paths(agent) if path.exists()]
+    for path in hidden:
+        plan[path] = ["--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
+    # .git gets a mount of its own because a mount point cannot be renamed and replaced.
+    for path in existing([agent.workspace, agent.workspace / ".git"]):
+        if path.is_relative_to(agent.workspace):
+            plan[path] = ["--bind", str(path)]
+    for path in existing([Path("/etc/resolv.conf"), *agent.read_only_roots]):
+        if not path.is_relative_to(agent.workspace):
+            plan.setdefault(path, ["--ro-bind", str(path)])
+    for path in existing(guarded_paths(agent)):
+        if path.is_relative_to(agent.workspace) and path not in hidden:
+            plan[path] = ["--ro-bind", str(path)]
+
+    # A later mount covers an earlier one, so the outer folders go first.
+    args = [arg for path in sorted(plan) for arg in (*plan[path], str(path))]
+    for path in hidden:  # Or a write there would seem to work, and be lost.
+        args += ["--remount-ro", str(path)] if plan[path] == ["--tmpfs"] else []
+    return [*args, "--chdir", str(agent.workspace)]
+
+
+def existing(paths: list[Path]) -> list[Path]:
+    return [path.resolve() for path in paths if path.exists()]

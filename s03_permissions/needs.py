@@ -1,0 +1,97 @@
+"""Breaking a call down into the separate things that it needs permission for."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from common.agent import Agent
+from common.tools import Call
+from s02_tool_use.paths import in_reach, real_path
+from s03_permissions import read_only
+from s03_permissions.names import claude_name
+from s03_permissions.protected import is_protected, is_secret, secret_paths
+from s03_permissions.shell import Part, parse
+
+if TYPE_CHECKING:
+    from s03_permissions.settings import Settings
+
+WRITERS = {"chmod", "cp", "dd", "ln", "mkdir", "mv", "rm", "sed", "tee", "touch", "truncate"}
+
+
+@dataclass(frozen=True)
+class Need:
+    kind: str  # an effect's kind
+    tools: tuple[str, ...] = ()  # the names that a rule may know the tool by
+    paths: tuple[Path, ...] = ()  # as written, and with symlinks followed
+    part: Part | None = None  # one simple command
+    inside: bool = False  # within the file tools' reach
+    harmless: bool = False  # needs no allow rule, though a deny or ask rule still catches it
+    doubt: str = ""  # why no allow rule can cover it
+    alarm: str = ""  # why it asks in every mode
+
+    @property
+    def may_change(self) -> bool:
+        return self.kind != "read" and not self.harmless
+
+    def __str__(self) -> str:
+        if self.part:
+            return f"`{shlex.join(self.part.words)}`"
+        if self.paths:
+            return f"this {self.kind}" + ("" if self.inside else " outside the workspace")
+        return self.tools[0]
+
+
+def needs_of(agent: Agent, call: Call, settings: Settings) -> list[Need]:
+    kind, target = call.effect.kind, call.effect.target
+    tools = (call.name, claude_name(call.name, kind))
+    if kind == "command":
+        return list(command_needs(agent, target, tools, settings))
+    if kind in ("read", "edit"):
+        return [replace(path_need(agent, kind, target), tools=tools)]
+    return [Need(kind, tools, harmless=kind == "bookkeeping")]
+
+
+def path_need(agent: Agent, kind: str, target: str) -> Need:
+    written = Path(os.path.abspath(agent.workspace / os.path.expanduser(target)))
+    real = real_path(agent, target)
+    inside, alarm = in_reach(agent, real, kind), ""
+    if kind == "edit" and (is_protected(agent, written) or is_protected(agent, real)):
+        alarm = f"{target} is part of the settings, the saved state or git's own files."
+    harmless = kind == "read" and inside and not is_secret(agent, real)
+    return Need(kind, (), (written, real), None, inside, harmless, alarm=alarm)
+
+
+def command_needs(
+    agent: Agent, command: str, tools: tuple[str, ...], settings: Settings
+) -> Iterator[Need]:
+    line = parse(command)
+    doubt = line.unknown and f"it holds {line.unknown}, so no rule can vouch for it."
+    # A deny rule must not be dodged by a name that only the shell can work out.
+    alarm = doubt if line.hides_a_name and settings.restricts("Bash") else ""
+    yield Need("command", tools, harmless=not doubt, doubt=doubt, alarm=alarm)
+
+    for kind, target in line.redirects:
+        yield replace(path_need(agent, kind, target), harmless=True)
+    for part in line.parts:
+        paths = read_only.paths_in(part.words)
+        reads = [path_need(agent, "read", path) for path in paths]
+        looks = read_only.only_reads(part.words, agent.workspace)
+        harmless = looks and all(read.harmless for read in reads)
+        if read_only.reads_unnamed_files(part.words) and has_secrets(agent, settings):
+            harmless = False
+        yield Need("command", tools, part=part, harmless=harmless)
+
+        # Any word may be a file, so rules about files get to see each one.
+        yield from (replace(read, harmless=True) for read in reads)
+        for path in paths if Path(part.words[0]).name in WRITERS else []:
+            yield replace(path_need(agent, "edit", path), harmless=True)
+
+
+def has_secrets(agent: Agent, settings: Settings) -> bool:
+    inside = any(p.is_relative_to(agent.workspace) and p.exists() for p in secret_paths(agent))
+    return inside or settings.restricts("Read")

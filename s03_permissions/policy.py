@@ -1,0 +1,50 @@
+"""Allow, ask or deny: the order in which a call is judged. The first answer stands."""
+
+from dataclasses import dataclass
+
+from common.agent import Agent
+from common.tools import Call
+from s03_permissions.needs import Need, needs_of
+from s03_permissions.rules import Verdict
+from s03_permissions.settings import Settings
+
+ADVICE = "advice"  # An outer wrapper may put a Decision under this name in `call.notes`.
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: str
+
+
+def decide(agent: Agent, call: Call, settings: Settings) -> Decision:
+    needs = needs_of(agent, call, settings)
+
+    # What forbids comes first and needs only one match, so no mode or allow rule outranks it.
+    if rule := settings.first_match("deny", needs):
+        return Decision("deny", f"the rule {rule.text} denies it.")
+    if settings.mode == "plan" and any(need.may_change for need in needs):
+        return Decision("deny", "plan mode only lets you look. Describe the change instead.")
+    if alarm := next((need.alarm for need in needs if need.alarm), None):
+        return Decision("ask", alarm)
+    if rule := settings.first_match("ask", needs):
+        return Decision("ask", f"the rule {rule.text} says to ask.")
+
+    if advice := call.notes.get(ADVICE):
+        return Decision(advice.verdict, advice.reason)
+    if settings.mode == "bypassPermissions":
+        return Decision("allow", "the mode is bypassPermissions.")
+
+    # To run unasked, every single thing that the call needs must be allowed.
+    for need in needs:
+        if not is_allowed(need, settings):
+            return Decision("ask", need.doubt or f"no rule allows {need}.")
+    return Decision("allow", "it is harmless, or the rules or the mode allow it.")
+
+
+def is_allowed(need: Need, settings: Settings) -> bool:
+    if need.doubt:  # A rule cannot vouch for what we do not understand.
+        return False
+    if need.kind == "edit" and need.inside and settings.mode == "acceptEdits":
+        return True
+    return need.harmless or settings.first_match("allow", [need]) is not None
