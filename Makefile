@@ -7,6 +7,7 @@ endif
 .PHONY: run test dev lint docs docs-check
 
 run: .venv/has-test
+	@echo "For the commands in the lessons, first run: source $(BIN)/activate"
 	@$(BIN)/python s01_agent_loop/code.py
 
 test: .venv/has-test

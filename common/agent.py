@@ -117,7 +117,10 @@ class Agent:
         """Carry out one turn, from a prompt to its answer."""
         self.turn = Turn(prompt, origin)
         try:
-            return self.wrap(self.around_turn, Agent._run_loop)(self.turn)
+            outcome = self.wrap(self.around_turn, Agent._run_loop)(self.turn)
+            if outcome.problem:
+                self.conversation.add_problem(outcome.problem)
+            return outcome
         finally:
             self.conversation.save()
 

@@ -26,7 +26,7 @@ def write_trace(wanted: str | None, output: Path | None) -> Path:
 
 
 def read_trace(path: Path) -> dict[str, Any]:
-    """The conversation as frames: one for each message, and one for each change of history."""
+    """The conversation as frames: one for each message, change of history or failed turn."""
     trace: dict[str, Any] = {"id": path.stem, "system": "", "tools": [], "frames": []}
     usage = None
     for record, _ in read_records(path):
@@ -39,6 +39,8 @@ def read_trace(path: Path) -> dict[str, Any]:
                 is_reply = record["message"]["role"] == "assistant"
                 frame = {"messages": [record["message"]], "usage": usage if is_reply else None}
                 trace["frames"].append(frame)
+            case "problem":
+                trace["frames"].append({"messages": [], "problem": record["text"]})
             case "history":
                 trace["frames"].append({"messages": record["messages"], "replaces": True})
     children = [read_trace(child) for child in path.with_suffix("").glob("*.jsonl")]

@@ -19,7 +19,8 @@ def bash(
 ) -> str:
     """Run a command in a new bash shell, in the workspace. Returns its exit code and output.
     It has no stdin, and whatever it leaves running is killed. Long output loses its middle."""
-    ended = capture(agent, agent.start_command(agent, command), timeout)
+    keep = agent.max_output // 5  # Two heads and two tails then fit in one result.
+    ended = capture(agent.start_command(agent, command), timeout, agent.cancel, keep)
     output = ""
     if ended.stdout:
         output += f"\nSTDOUT:\n{ended.stdout}"

@@ -4,10 +4,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from subprocess import TimeoutExpired
-from threading import Thread
+from threading import Event, Thread
 from typing import IO
 
-from common.agent import Agent
 from common.runtime.commands import Process, kill_group
 
 
@@ -18,15 +17,14 @@ class Ended:
     stderr: str
 
 
-def capture(agent: Agent, process: Process, timeout: float) -> Ended:
+def capture(process: Process, timeout: float, cancel: Event, keep: int) -> Ended:
     """Wait until the process ends, the time is up or the user interrupts."""
     assert process.stdout and process.stderr
-    keep = agent.max_output // 5  # Two heads and two tails then fit in one result.
     stdout, stderr = HeadAndTail(process.stdout, keep), HeadAndTail(process.stderr, keep)
     deadline = time.monotonic() + timeout
     exit_code = None
     try:
-        while exit_code is None and time.monotonic() < deadline and not agent.cancel.is_set():
+        while exit_code is None and time.monotonic() < deadline and not cancel.is_set():
             with suppress(TimeoutExpired):
                 exit_code = process.wait(timeout=0.05)
     finally:

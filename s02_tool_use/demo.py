@@ -40,24 +40,8 @@ def play(demo: Demo) -> None:
     demo.check("both lines landed", demo.read("notes.txt").endswith("Buy rice.\nBuy salt.\n"))
 
     demo.say("Reads cannot trample each other, so they run together.")
-    all_three = Barrier(3, timeout=30)
-
-    def meet(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-        all_three.wait()  # Only opens if three calls are under way at the same moment.
-        return inner(call)
-
-    agent.around_tool.append(meet)
-    demo.turn(
-        "What is in this project?",
-        [
-            call("glob", pattern="**/*.py"),
-            call("read_file", path="README.md", limit=3),
-            call("read_file", path="app.py", offset=3, limit=3),
-        ],
-        lambda seen: f"A shop, in {' and '.join(seen.results[0].split())}.",
-    )
-    agent.around_tool.remove(meet)
-    demo.check("all three reads were under way at once", not all_three.broken)
+    if not demo.skips():
+        show_reads_together(demo, agent)
 
     demo.say("The cure for the blind edit: edit_file wants exactly one match.")
     edited = demo.turn(
@@ -85,9 +69,31 @@ def show_the_problems(demo: Demo) -> None:
     demo.write("app.py", original)
 
     demo.say("The second: one reply can hold several calls. Here they all run at once.")
+    if demo.skips():
+        return
     agent.run_calls = all_at_once
     both = slow_append("Buy tea."), slow_append("Buy jam.")
     demo.turn("Add tea and jam to the notes.", [*both], exit_codes)
-    if not agent.options.step:  # A pause before each call keeps them apart.
-        notes = demo.read("notes.txt")
-        demo.check("one of the two lines was lost", ("tea" in notes) != ("jam" in notes))
+    notes = demo.read("notes.txt")
+    demo.check("one of the two lines was lost", ("tea" in notes) != ("jam" in notes))
+
+
+def show_reads_together(demo: Demo, agent: Agent) -> None:
+    all_three = Barrier(3, timeout=30)
+
+    def meet(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+        all_three.wait()  # Only opens if three calls are under way at the same moment.
+        return inner(call)
+
+    agent.around_tool.append(meet)
+    demo.turn(
+        "What is in this project?",
+        [
+            call("glob", pattern="**/*.py"),
+            call("read_file", path="README.md", limit=3),
+            call("read_file", path="app.py", offset=3, limit=3),
+        ],
+        lambda seen: f"A shop, in {' and '.join(seen.results[0].split())}.",
+    )
+    agent.around_tool.remove(meet)
+    demo.check("all three reads were under way at once", not all_three.broken)

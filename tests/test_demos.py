@@ -4,8 +4,10 @@ import pytest
 
 from common.runtime import cli
 from common.runtime.breaks import BREAKS
+from common.runtime.conversation import saved
 from common.runtime.demo import DemoStopped, staged
 from common.runtime.terminal import Terminal
+from course.trace import read_trace
 from tests.helpers import CHAPTERS
 
 
@@ -32,6 +34,13 @@ def test_each_demo_has_its_effects_on_the_last_chapters_wiring(chapter, home):
 def test_each_break_has_its_consequence_on_the_last_chapter(name, capsys):
     assert cli.run(wiring(CHAPTERS[-1]), ["--demo", "--break", name]) == 0
     assert "✓" in capsys.readouterr().out
+
+
+def test_the_trace_of_a_break_shows_the_mistake_and_the_refusal(home):
+    cli.run(wiring(CHAPTERS[0]), ["--demo", "--break", "wrong-id"])
+    *_, results, end = read_trace(saved(home)[0])["frames"]
+    assert results["messages"][0]["content"][0]["tool_use_id"] == "call_1"
+    assert "400" in end["problem"]
 
 
 def test_a_demo_fails_when_its_mechanism_is_missing(home):

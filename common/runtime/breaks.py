@@ -1,6 +1,5 @@
 """--break NAME: a classic mistake or a fault, made on purpose around the untouched loop."""
 
-import copy
 from collections.abc import Callable, Iterator
 from threading import Timer
 
@@ -21,15 +20,14 @@ def numbers(seen: Seen) -> str:
     return " and ".join(result.split()[-1] for result in seen.results) + " lines."
 
 
-def sent_wrongly(demo: Demo, spoil: Callable[[list[Message]], object], complaint: str) -> None:
-    """Send the history that a loop with this mistake would have built."""
+def sent_wrongly(demo: Demo, spoil: Callable[[Agent], object], complaint: str) -> None:
+    """Make the history what a loop with this mistake would have built."""
 
     def careless(
         agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
     ) -> list[Block]:
         if messages[-1]["content"][0]["type"] == "tool_result":
-            messages = copy.deepcopy(messages)
-            spoil(messages)
+            spoil(agent)
         return inner(messages)
 
     demo.start().around_model.append(careless)
@@ -39,21 +37,27 @@ def sent_wrongly(demo: Demo, spoil: Callable[[list[Message]], object], complaint
 
 def dropped_result(demo: Demo) -> None:
     """The loop answers only the first of two calls. That breaks invariant 2."""
-    sent_wrongly(demo, lambda messages: messages[-1]["content"].pop(), "no tool_result")
+    sent_wrongly(demo, lambda agent: agent.messages[-1]["content"].pop(), "no tool_result")
 
 
 def wrong_id(demo: Demo) -> None:
     """The loop makes up an id for a result. That breaks invariant 2."""
-    sent_wrongly(demo, lambda sent: sent[-1]["content"][0].update(tool_use_id="call_1"), "call_1")
+    made_up = {"tool_use_id": "call_1"}
+    sent_wrongly(demo, lambda agent: agent.messages[-1]["content"][0].update(made_up), "call_1")
 
 
 def reply_not_appended(demo: Demo) -> None:
     """The loop runs the tools but never appends the reply. That breaks invariant 1."""
-    sent_wrongly(demo, lambda messages: messages.pop(-2), "answers no open tool_use")
+
+    def lose_the_reply(agent: Agent) -> None:
+        prompt, _, results = agent.messages
+        agent.conversation.replace([prompt, results])
+
+    sent_wrongly(demo, lose_the_reply, "answers no open tool_use")
 
 
 def tool_raises(demo: Demo) -> None:
-    """The dispatcher has no try/except, and a call raises."""
+    """The dispatcher has no try/except, and a command that times out raises."""
 
     def unguarded(agent: Agent, calls: list[Block]) -> Iterator[Output]:
         for block in calls:
@@ -61,9 +65,9 @@ def tool_raises(demo: Demo) -> None:
 
     demo.start().run_calls = unguarded
     try:
-        demo.turn(PROMPT, call("bash", cmd="wc -l < app.py"))
-    except ValueError as error:
-        demo.terminal.error(f"The program crashes with ValueError: {error}")
+        demo.turn("Take a nap.", call("bash", command="sleep 5", timeout=1))
+    except TimeoutError as error:
+        demo.terminal.error(f"The program crashes with TimeoutError: {error}")
     demo.say("Catching that outside the loop is too late, because the call has no result.")
     outcome = demo.turn("Try again.", ends="failed")
     demo.check("the conversation cannot go on", "no tool_result" in outcome.problem)

@@ -58,6 +58,11 @@ class Conversation:
             self.steps += 1
             self.context_tokens = used.tokens_in + used.output_tokens
 
+    def add_problem(self, problem: str) -> None:
+        """Record why a turn did not finish. The model is never sent this."""
+        self._collect()
+        self._unsaved.append({"type": "problem", "text": problem})
+
     def replace(self, messages: list[Message]) -> None:
         """Swap the whole history in one step. The file keeps the old one too."""
         self._collect()

@@ -38,6 +38,7 @@ class Demo:
         self.api = OfflineAPI(pace=0.02 if terminal.console.is_terminal else 0)
         self.answers: list[str] = []
         self.other_answers = "no"  # to any question that the script did not expect
+        self.conversations: list[str] = []  # their ids
         self.running = ExitStack()
         self._build, self._argv, self._home = build, argv, home
         terminal.stand_in = lambda: self.answers.pop(0) if self.answers else self.other_answers
@@ -58,6 +59,8 @@ class Demo:
     def start(self, *flags: str, build: Build | None = None) -> Agent:
         """Start a new conversation, with this chapter's wiring or an earlier one's."""
         self.running.close()
+        if self.conversations:
+            self.terminal.note("(a new conversation)")
         agent = self.agent = prepare(build or self._build, [*flags, *self._flags_for(build)])
         agent.terminal, agent.model, agent.model_id = self.terminal, self.api.model(), "scripted"
         agent.workspace = agent.project = self.workspace
@@ -66,6 +69,7 @@ class Demo:
         about = {"chapter": chapter_of(self._build), "workspace": str(self.workspace)}
         folder = self._home / "projects/demos/conversations"  # Kept, so that it can be traced.
         agent.conversation = Conversation(folder, about | {"scripted": True}, self.terminal.warn)
+        self.conversations.append(agent.conversation.id)
         return self.running.enter_context(started(agent))
 
     def _flags_for(self, build: Build | None) -> list[str]:
@@ -83,6 +87,12 @@ class Demo:
         if outcome.status != ends:
             raise DemoStopped("The demo stops here.", exit_code(outcome) or 1)
         return outcome
+
+    def skips(self) -> bool:
+        """Whether to leave out a scene that needs calls to run at the same time."""
+        if stepping := "--step" in self._argv:
+            self.terminal.note("--step runs calls one at a time, so this scene is skipped.")
+        return stepping
 
     def check(self, claim: str, holds: object) -> None:
         if not holds:
@@ -114,7 +124,9 @@ def play_demo(
     except DemoStopped as stop:
         terminal.error(str(stop))
         return stop.code
-    if config.endpoint is None and fault is None:
-        terminal.say()
+    terminal.say()
+    terminal.note(f"Saved for `oneloop trace ID` as: {', '.join(demo.conversations)}")
+    terminal.note(f"The lesson is docs/chapters/{chapter}.md")
+    if config.endpoint is None:
         terminal.note(f"Your own prompts need a model. {how_to_connect(config)}")
     return 0

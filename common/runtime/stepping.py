@@ -6,7 +6,7 @@ from collections.abc import Callable
 from common.agent import Agent
 from common.runtime.terminal import clip, describe
 from common.runtime.text import count, text_of
-from common.tools import Call
+from common.tools import Call, one_at_a_time
 from common.types import Block, Message, Output
 
 RECENT = 8  # messages shown; a projector has no room for more
@@ -16,6 +16,7 @@ def attach(agent: Agent) -> None:
     # Innermost, so that what is shown is what really goes out, after every other wrapper.
     agent.around_model.insert(0, before_model)
     agent.around_tool.insert(0, before_tool)
+    agent.run_calls = one_at_a_time  # Calls that ran together would pause in any order.
 
 
 def before_model(

@@ -19,7 +19,7 @@ def transcript(chapter: str, fault: str | None = None) -> str:
     with tempfile.TemporaryDirectory() as home, redirect_stdout(io.StringIO()) as printed:
         config = Config(Path(home), "scripted", ENDPOINT)
         code = play_demo(find_chapter(chapter).build, [], fault, Terminal(), config)
-    text = printed.getvalue()
+    text = printed.getvalue().partition("\nSaved for `oneloop trace")[0]
     if code != 0:
         raise RuntimeError(f"The demo of {chapter} failed:\n{text}")
     text = re.sub(r"\S*/oneloop-\w+/", "/tmp/demo/", text)

@@ -78,6 +78,7 @@ function stepView(usage, index, largest) {
 }
 
 function caption(frame) {
+  if (frame.problem) return `The turn ends: ${frame.problem}`;
   if (frame.replaces) return "The history is replaced, in one step.";
   const { role, content } = frame.messages[0];
   const number = (type) => content.filter((block) => block.type === type).length;

@@ -33,13 +33,19 @@ def table(work: Any) -> dict[str, Any]:
 
 
 def contents(work: Any, *calls: Block) -> list[str]:
-    return [output["content"] for output in work.run_calls(table(work), list(calls))]
+    try:
+        return [output["content"] for output in work.run_calls(table(work), list(calls))]
+    except KeyError as error:
+        problem = f"run_calls raised {error!r}. The model can name a tool that does not exist."
+        raise AssertionError(problem) from error
 
 
 def check_a_call(work: Any) -> None:
     """dispatch finds a tool in the table and runs it."""
     output = work.dispatch(table(work), call("append", letter="a"))
-    assert output == {"content": "ok"}, f'The output should be {{"content": "ok"}}, not {output}.'
+    assert output["content"] == "ok" and not output.get("is_error"), (
+        f'The input {{"letter": "a"}} should run append(letter="a"), giving "ok". Got: {output}'
+    )
 
 
 def check_failures(work: Any) -> None:
@@ -47,22 +53,23 @@ def check_failures(work: Any) -> None:
     for bad, what, words in (
         (call("fail"), "a tool that raises", "ERROR: OSError: the disk is on fire"),
         (call("append", leter="a"), "a misspelt argument", "ERROR: TypeError"),
-        (call("apend"), "an unknown tool", "append"),
+        (call("nonesuch"), "an unknown tool", "append"),
     ):
         try:
             output = work.dispatch(table(work), bad)
         except Exception as error:
             problem = f"With {what}, dispatch raised {error!r}, so that call would get no result."
             raise AssertionError(problem) from error
-        assert output.get("is_error") and words in output["content"], (
-            f"With {what}, the model needs is_error and a message that helps it to correct "
+        worded = output["content"].startswith("ERROR: ") and words in output["content"]
+        assert output.get("is_error") and worded, (
+            f"With {what}, the model needs is_error, and `ERROR: Type: message` to correct "
             f"itself, with {words!r} in it. It got: {output}"
         )
 
 
 def check_every_call_is_answered(work: Any) -> None:
     """run_calls answers every call, in order, even after a failure."""
-    got = contents(work, call("read"), call("fail"), call("apend"), call("append", letter="a"))
+    got = contents(work, call("read"), call("fail"), call("nonesuch"), call("append", letter="a"))
     starts = [content[:5] for content in got]
     assert starts == ["<>", "ERROR", "ERROR", "ok"], (
         f"Four calls need four outputs, in order: {got}"
@@ -72,7 +79,10 @@ def check_every_call_is_answered(work: Any) -> None:
 def check_writes_run_alone(work: Any) -> None:
     """Writes run alone, and no read jumps over one."""
     a, b = call("append", letter="a"), call("append", letter="b")
-    before, _, _, after = contents(work, call("read", seconds=0.1), a, b, call("read"))
+    before, *middle, after = got = contents(work, call("read", seconds=0.1), a, b, call("read"))
+    assert middle == ["ok", "ok"], (
+        f"The calls were read, append, append, read, but the outputs are {got}. Keep the order."
+    )
     assert before == "<>", f"The first read saw {before}: a later write did not wait for it."
     assert after == "<ab>", (
         f"After appending a and then b, the last read saw {after}. "
