@@ -101,6 +101,15 @@ def failure(error: Exception) -> Output:
     return {"content": f"ERROR: {type(error).__name__}: {error}", "is_error": True}
 
 
+def with_text(output: Output, text: str) -> Output:
+    """The output, with more for the model to read at its end."""
+    if not text:
+        return output
+    if isinstance(output["content"], str):
+        return {**output, "content": f"{output['content']}\n{text}"}
+    return {**output, "content": [*output["content"], {"type": "text", "text": text}]}
+
+
 def stop_if_cancelled(agent: Agent) -> None:
     if agent.cancel.is_set():
         raise InterruptedError("the user interrupted this call.")

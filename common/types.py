@@ -48,6 +48,9 @@ class Outcome:
     problem: str = ""
 
 
+INTERRUPTED = Outcome("cancelled", problem="Interrupted.")
+
+
 class Halt(Exception):
     """There is no reply fit to append, so the turn ends. The history is still valid."""
 

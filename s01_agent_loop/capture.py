@@ -17,7 +17,7 @@ class Ended:
     stderr: str
 
 
-def capture(process: Process, timeout: float, cancel: Event, keep: int) -> Ended:
+def capture(process: Process, timeout: float, cancel: Event, keep: int, tidy: bool = True) -> Ended:
     """Wait until the process ends, the time is up or the user interrupts."""
     assert process.stdout and process.stderr
     stdout, stderr = HeadAndTail(process.stdout, keep), HeadAndTail(process.stderr, keep)
@@ -28,7 +28,8 @@ def capture(process: Process, timeout: float, cancel: Event, keep: int) -> Ended
             with suppress(TimeoutExpired):
                 exit_code = process.wait(timeout=0.05)
     finally:
-        kill_group(process)  # Even after a clean exit: `sleep 300 &` leaves a process behind.
+        if exit_code is None or tidy:  # Even a clean exit can leave a process: `sleep 300 &`.
+            kill_group(process)
     return Ended(exit_code, stdout.text(), stderr.text())
 
 

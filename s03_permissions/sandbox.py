@@ -12,7 +12,7 @@ from pathlib import Path
 from common.agent import Agent
 from common.runtime.commands import Process, find_bash, spawn
 from common.runtime.text import text_of
-from common.tools import Call
+from common.tools import Call, with_text
 from common.types import Output, SetupError
 from s03_permissions.mounts import guarded_paths, mounts
 from s03_permissions.protected import secret_paths
@@ -90,16 +90,15 @@ def watch(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
         return inner(call)
     before = {path: identity(path) for path in guarded_paths(agent)}
     output = inner(call)
-    text = text_of(output["content"])
 
     # A mount cannot guard a symlink, or a path that does not exist yet.
     notes = [set_aside(path) for path, was in before.items() if identity(path) not in (was, None)]
     for note in notes:
         agent.terminal.warn(f"  {note}")
-    if looks_like_our_doing(agent, text):
+    if looks_like_our_doing(agent, text_of(output["content"])):
         agent.terminal.warn("  The sandbox may have caused this failure (see --sandbox).")
         notes.append(NOTE.format("on" if agent.shared(Settings).network else "off"))
-    return {**output, "content": "\n".join([text, *notes])} if notes else output
+    return with_text(output, "\n".join(notes))
 
 
 def identity(path: Path) -> str | None:

@@ -6,8 +6,10 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from threading import Event, Thread, current_thread
+from threading import Event, current_thread
 from typing import TYPE_CHECKING, TypeVar
+
+from common.runtime.threads import in_thread
 
 if TYPE_CHECKING:
     from common.runtime.line_editor import LineEditor
@@ -24,18 +26,10 @@ class Keyboard:
 
     def run(self, work: Callable[[], T], cancel: Event) -> T:
         """Do `work` on another thread, while this one takes questions and watches for Ctrl-C."""
-        result: Future[T] = Future()
-
-        def finish() -> None:
-            try:
-                result.set_result(work())
-            except BaseException as error:
-                result.set_exception(error)
-            self._errands.put(lambda: None)  # Wakes the loop below.
-
         cancel.clear()
+        result = in_thread(work)
         try:
-            Thread(target=finish, daemon=True).start()
+            result.add_done_callback(lambda _: self._errands.put(lambda: None))  # Ends the wait.
             while not result.done():
                 try:
                     with suppress(Empty):

@@ -12,7 +12,7 @@ from common.agent import Agent
 from common.runtime.inbox import Note
 from common.runtime.launch import exit_code, take_turn
 from common.runtime.text import printable
-from common.types import Outcome, SetupError
+from common.types import INTERRUPTED, Outcome, SetupError
 
 MAX_PROMPT = 1_000_000  # characters
 TOO_LONG = f"The prompt is over {MAX_PROMPT:,} characters. Put it in a file and name the file."
@@ -56,7 +56,7 @@ def wait_for_notes(agent: Agent, outcome: Outcome) -> Outcome:
     deadline = time.monotonic() + MAX_WAIT
     while outcome.status == "finished" and ((senders := agent.inbox.expected()) or agent.inbox):
         if agent.cancel.is_set():
-            return Outcome("cancelled", outcome.answer, "Interrupted.")
+            return INTERRUPTED
         if time.monotonic() > deadline:
             problem = f"Stopped waiting for {', '.join(senders) or 'notes'} after {MAX_WAIT} s."
             return Outcome("limit", outcome.answer, problem)

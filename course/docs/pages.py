@@ -35,6 +35,8 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case ["lines", *paths]:  # The only kind that sits inside a sentence.
             lines = sum(len(source(ROOT / path).splitlines()) for path in paths)
             return f"{marker[1]}{lines}<!-- end -->"
+        case ["code", path] if path.endswith(".json"):
+            body = fenced("json", source(ROOT / path))
         case ["code", path, *names]:
             body = fenced("python", f"# {path}\n" + definitions(source(ROOT / path), names))
         case ["part", path, first, last]:

@@ -22,6 +22,8 @@ def transcript(chapter: str, fault: str | None = None) -> str:
     text = printed.getvalue().partition("\nSaved for `oneloop trace")[0]
     if code != 0:
         raise RuntimeError(f"The demo of {chapter} failed:\n{text}")
+    if "bubblewrap" in text or "user namespaces" in text:
+        raise SystemExit("The transcripts need the sandbox. `mkdocs build` makes the site without.")
     text = re.sub(r"\S*/oneloop-\w+/", "/tmp/demo/", text)
     # The system prompt holds the workspace's path, so token counts vary with its length.
     return re.sub(r"(?m)^\[(\d+ model calls?),.*\]$", r"[\1]", text)

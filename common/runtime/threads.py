@@ -1,0 +1,22 @@
+"""Work on another thread that can be given up on."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def in_thread(work: Callable[..., T], *args: Any) -> Future[T]:
+    """Like an executor's `submit`, but if the work hangs, the program can still exit."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work(*args))
+        except BaseException as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return result
