@@ -50,6 +50,7 @@ class Agent:
         # What the model is told.
         self.tools: dict[str, Tool] = {}
         self.instructions: list[str] = []  # sections of the system prompt
+        self.not_inherited: set[str] = set()  # the tools that children do not get
 
         # The four seams. A later wrapper goes around the earlier ones.
         self.around_tool: list[Wrapper[Call, Output]] = []
@@ -62,12 +63,14 @@ class Agent:
         self.start_command = start_command
         self.read_only_roots: list[Path] = []  # folders outside the workspace that may be read
         self.max_output = 50_000  # characters in one result
+        self.command_output = 10_000  # bytes kept from each end of a command's stdout and stderr
 
         # What the user is offered.
         self.flags = standard_flags()
         self.slash_commands: dict[str, Callable[[Agent, str], Outcome | None]] = {}
         self.warnings: dict[str, str] = {}  # shown at the start; by topic, so one can be lifted
         self.on_start: list[Callable[[Agent], None]] = []
+        self.on_leave: list[Callable[[Agent], None]] = []  # when the user ends a conversation
         self.on_close: list[Callable[[Agent], None]] = []
 
         self.name = ""  # only children have one
@@ -91,8 +94,9 @@ class Agent:
             self._shared.setdefault(kind, kind())  # setdefault, because two threads may race here
         return cast(Out, self._shared[kind])
 
-    def add_tools(self, *tools: Tool) -> None:
+    def add_tools(self, *tools: Tool, inherited: bool = True) -> None:
         self.tools.update({tool.name: tool for tool in tools})
+        self.not_inherited |= {tool.name for tool in tools if not inherited}
 
     def add_text(self, text: str) -> None:
         """Append a user message. The API joins it to a user message just before it."""
@@ -168,7 +172,8 @@ class Agent:
         """An agent with these tools and wrappers, and a fresh history, state and inbox."""
         child = copy.copy(self)
         child.name, child.parent = name, self
-        child.tools, child.instructions = dict(self.tools), list(self.instructions)
+        child.tools = {n: tool for n, tool in self.tools.items() if n not in self.not_inherited}
+        child.instructions = list(self.instructions)
         child.around_tool, child.around_model = list(self.around_tool), list(self.around_model)
         child.read_only_roots = list(self.read_only_roots)
         child.around_turn = []  # These belong to the user's turn, which a child is only part of.

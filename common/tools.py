@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from common.runtime.schema import Arguments, Signature
@@ -36,6 +36,9 @@ class Call:
     args: Args
     effect: Effect
     notes: Mapping[str, Any] = field(default_factory=dict)  # from wrappers, for this call alone
+
+    def noting(self, name: str, value: Any) -> Call:
+        return replace(self, notes={**self.notes, name: value})
 
 
 @dataclass(frozen=True)

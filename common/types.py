@@ -59,5 +59,13 @@ class Halt(Exception):
         self.reason = reason
 
 
+class Overflow(Halt):
+    """The request does not fit the model's window, whose size the server may have named."""
+
+    def __init__(self, problem: str, window: int | None = None) -> None:
+        super().__init__("overflow", problem)
+        self.window = window
+
+
 class SetupError(Exception):
     """Bad usage or configuration. The message names the cause and the cure."""

@@ -19,8 +19,8 @@ def bash(
 ) -> str:
     """Run a command in a new bash shell, in the workspace. Returns its exit code and output.
     It has no stdin, and whatever it leaves running is killed. Long output loses its middle."""
-    keep = agent.max_output // 5  # Two heads and two tails then fit in one result.
-    ended = capture(agent.start_command(agent, command), timeout, agent.cancel, keep)
+    process = agent.start_command(agent, command)
+    ended = capture(process, timeout, agent.cancel, agent.command_output)
     output = ""
     if ended.stdout:
         output += f"\nSTDOUT:\n{ended.stdout}"

@@ -37,20 +37,20 @@ class HeadAndTail:
     """Reads a pipe to its end on a thread, and keeps only the first and last `keep` bytes."""
 
     def __init__(self, pipe: IO[bytes], keep: int) -> None:
-        self.keep, self.kept, self.dropped = keep, b"", 0
+        self.keep, self.head, self.tail, self.dropped = keep, bytearray(), bytearray(), 0
         self.reader = Thread(target=self._read, args=(pipe,), daemon=True)
         self.reader.start()
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
             while chunk := pipe.read(65536):
-                data = self.kept + chunk
-                extra = max(len(data) - 2 * self.keep, 0)
-                self.kept = data[: self.keep] + data[self.keep + extra :]
-                self.dropped += extra
+                room = self.keep - len(self.head)
+                self.head += chunk[:room]
+                self.tail += chunk[room:]
+                self.dropped += max(len(self.tail) - self.keep, 0)
+                del self.tail[: -self.keep]
 
     def text(self) -> str:
         self.reader.join(timeout=0.5)  # A process that left the group may hold the pipe open.
         gap = f"\n[... {self.dropped:,} bytes left out ...]\n".encode() if self.dropped else b""
-        data = self.kept[: self.keep] + gap + self.kept[self.keep :]
-        return data.decode(errors="replace").removesuffix("\n")
+        return (self.head + gap + self.tail).decode(errors="replace").removesuffix("\n")

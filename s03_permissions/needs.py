@@ -13,7 +13,7 @@ from common.agent import Agent
 from common.tools import Call
 from s02_tool_use.paths import in_reach, real_path
 from s03_permissions import read_only
-from s03_permissions.names import claude_name
+from s03_permissions.names import all_names
 from s03_permissions.protected import is_protected, is_secret, secret_paths
 from s03_permissions.shell import Part, parse
 
@@ -48,7 +48,7 @@ class Need:
 
 def needs_of(agent: Agent, call: Call, settings: Settings) -> list[Need]:
     kind, target = call.effect.kind, call.effect.target
-    tools = (call.name, claude_name(call.name, kind))
+    tools = all_names(call.name, kind)
     if kind == "command":
         return list(command_needs(agent, target, tools, settings))
     if kind in ("read", "edit"):

@@ -8,7 +8,10 @@ from s03_permissions.needs import Need, needs_of
 from s03_permissions.rules import Verdict
 from s03_permissions.settings import Settings
 
-ADVICE = "advice"  # An outer wrapper may put a Decision under this name in `call.notes`.
+# What an outer wrapper may put in `call.notes`.
+ADVICE = "advice"  # a Decision
+LOOK_ONLY = "look_only"  # why this call must change nothing
+PLAN_MODE = "plan mode only lets you look. Describe the change instead."
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,9 @@ def decide(agent: Agent, call: Call, settings: Settings) -> Decision:
     # What forbids comes first and needs only one match, so no mode or allow rule outranks it.
     if rule := settings.first_match("deny", needs):
         return Decision("deny", f"the rule {rule.text} denies it.")
-    if settings.mode == "plan" and any(need.may_change for need in needs):
-        return Decision("deny", "plan mode only lets you look. Describe the change instead.")
+    look_only = PLAN_MODE if settings.mode == "plan" else call.notes.get(LOOK_ONLY)
+    if look_only and any(need.may_change for need in needs):
+        return Decision("deny", look_only)
     if alarm := next((need.alarm for need in needs if need.alarm), None):
         return Decision("ask", alarm)
     if rule := settings.first_match("ask", needs):

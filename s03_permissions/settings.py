@@ -5,7 +5,7 @@ from pathlib import Path
 
 from common.agent import Agent
 from common.types import SetupError
-from s03_permissions.names import claude_name
+from s03_permissions.names import all_names
 from s03_permissions.needs import Need
 from s03_permissions.rules import KINDS, Roots, Rule, Verdict
 from s03_permissions.settings_files import SettingsFile, read_settings
@@ -47,11 +47,14 @@ def load_settings(agent: Agent) -> None:
 
     if settings.mode == "plan":
         agent.instructions.append(PLAN)
-    for rule in settings.rules:
-        if rule.verdict == "deny" and not rule.pattern:  # The model need not hear of such a tool.
-            agent.tools = {
-                n: t for n, t in agent.tools.items() if not rule.names(n, claude_name(n))
-            }
+    hide_denied_tools(agent)
+
+
+def hide_denied_tools(agent: Agent) -> None:
+    """The model need not hear of a tool that it may never use."""
+    for rule in agent.shared(Settings).rules:
+        if rule.verdict == "deny" and not rule.pattern:
+            agent.tools = {n: t for n, t in agent.tools.items() if not rule.names(*all_names(n))}
 
 
 def grants(file: SettingsFile) -> list[str]:
@@ -73,7 +76,7 @@ def rules_in(agent: Agent, file: SettingsFile, verdict: Verdict) -> list[Rule]:
                 raise SetupError(f"In {file.path}, {error}") from None
             agent.terminal.warn(f"In {file.path}, {error} It is skipped.")
             continue
-        ours = any(rule.names(name, claude_name(name)) for name in agent.tools)
+        ours = any(rule.names(*all_names(name)) for name in agent.tools)
         miscased = rule.tool.title() in KINDS
         if rule.tool not in KINDS and (miscased or ours) and rule.pattern:
             cure = "Only Bash(...), Read(...) and Edit(...) take a pattern."

@@ -14,7 +14,7 @@ from s03_permissions import settings_files
 from s03_permissions.settings import Settings, make_rule
 from s03_permissions.settings_files import SettingsFile
 from s03_permissions.trust import trusted
-from s04_hooks.events import EVENTS, TIMEOUT, Hook, Hooks
+from s04_hooks.events import TIMEOUT, Hook, Hooks
 from s04_hooks.protocol import CommandHook
 
 SHAPE = '[{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]'
@@ -47,8 +47,8 @@ def scripts(agent: Agent) -> Iterator[str]:
 
 def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
     for event, groups in file.get("hooks", dict).items():
-        if event not in EVENTS:
-            known = ", ".join(EVENTS)
+        if event not in agent.shared(Hooks).events:
+            known = ", ".join(agent.shared(Hooks).events)
             agent.terminal.warn(f"In {file.path}, {event} hooks will not run. Events: {known}.")
             continue
         try:

@@ -3,17 +3,17 @@
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from common.agent import Agent
 from common.runtime.text import shorten
 from common.runtime.threads import in_thread
 from common.tools import Args, Call
 from common.types import Output
-from s03_permissions.names import claude_name
+from s03_permissions.names import all_names
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 TIMEOUT = 600  # seconds
@@ -28,16 +28,16 @@ class Event:
     output: Output | None = None
     text: str = ""  # the prompt, or at a Stop the answer
     again: bool = False  # at a Stop: a hook has already sent the agent back in this turn
+    subject: str = ""  # what a matcher is held against, unless the event is about a call
+    fields: Mapping[str, Any] = field(default_factory=dict)  # more for a command hook to read
     over: threading.Event = field(default_factory=threading.Event)  # set when nobody waits any more
 
     @property
     def subjects(self) -> list[str]:
         """What a matcher is held against. With none, every hook of the event runs."""
         if self.call:
-            return [self.call.name, claude_name(self.call.name, self.call.effect.kind)]
-        if self.name == "SessionStart":
-            return ["resume" if self.agent.messages else "startup"]
-        return ["other"] if self.name == "SessionEnd" else []
+            return list(all_names(self.call.name, self.call.effect.kind))
+        return [self.subject] if self.subject else []
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Hook:
 @dataclass
 class Hooks:
     registered: list[Hook] = field(default_factory=list)
+    events: list[str] = field(default_factory=lambda: list(EVENTS))  # later chapters add theirs
     opening_context: str = ""  # from SessionStart, until there is a prompt to join
     halt: str = ""  # why a hook has ended the turn under way
 
@@ -82,8 +83,8 @@ def on(
     timeout: float = TIMEOUT,
 ) -> None:
     """Register a Python function as a hook."""
-    if event not in EVENTS:
-        raise ValueError(f"There is no event {event!r}. The events are: {', '.join(EVENTS)}.")
+    if event not in (events := agent.shared(Hooks).events):
+        raise ValueError(f"There is no event {event!r}. The events are: {', '.join(events)}.")
     label = getattr(function, "__name__", repr(function))
     agent.shared(Hooks).registered.append(Hook(event, function, matcher, timeout, label))
 

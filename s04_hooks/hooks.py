@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from common.agent import Agent
 from common.tools import Call, check, failure, stop_if_cancelled, with_text
@@ -36,7 +37,7 @@ def tool_events(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Ou
         agent.terminal.note(f"  {changed}")
     if before.permission:
         advice = Decision(before.permission, f"a hook says to {before.permission}.")
-        call = replace(call, notes={**call.notes, ADVICE: advice})
+        call = call.noting(ADVICE, advice)
 
     output, after = inner(call), Reaction()
     if not output.get("is_error"):
@@ -60,16 +61,18 @@ def prompt_event(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> 
     return inner(replace(turn, prompt=f"{turn.prompt}\n\n{context}".rstrip()))
 
 
-def stop_event(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
+def stop_event(
+    agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn, name: str = "Stop", **about: Any
+) -> Outcome:
     outcome, sent_back = inner(turn), 0
     while outcome.status == "finished":
-        reaction = fire(Event("Stop", agent, text=outcome.answer, again=sent_back > 0))
+        reaction = fire(Event(name, agent, text=outcome.answer, again=sent_back > 0, **about))
         if agent.cancel.is_set():
             return INTERRUPTED
         if not reaction.block or agent.shared(Hooks).halt:
             break
         if sent_back == MAX_SENT_BACK:  # Invariant 3 again: this loop needs an exit too.
-            problem = f"A Stop hook still objects after {sent_back} more tries: {reaction.block}"
+            problem = f"A {name} hook still objects after {sent_back} more tries: {reaction.block}"
             return Outcome("limit", outcome.answer, problem)
         sent_back += 1
         outcome = inner(replace(turn, prompt=from_hooks(f"Do not stop yet. {reaction.block}")))
@@ -77,11 +80,12 @@ def stop_event(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Ou
 
 
 def session_start(agent: Agent) -> None:
-    agent.shared(Hooks).opening_context = fire(Event("SessionStart", agent)).context
+    event = Event("SessionStart", agent, subject="resume" if agent.messages else "startup")
+    agent.shared(Hooks).opening_context = fire(event).context
 
 
 def session_end(agent: Agent) -> None:
-    fire(Event("SessionEnd", agent))
+    fire(Event("SessionEnd", agent, subject="other"))
 
 
 def halt_if_asked(

@@ -20,8 +20,8 @@ def payload(event: Event) -> dict[str, Any]:
     """What a command hook reads on stdin."""
     agent, call = event.agent, event.call
     fields: dict[str, Any] = {
-        "session_id": agent.conversation.id,
-        "transcript_path": str(agent.conversation.path),
+        "session_id": (agent.parent or agent).conversation.id,
+        "transcript_path": str((agent.parent or agent).conversation.path),
         "cwd": str(agent.workspace),
         "permission_mode": agent.shared(Settings).mode,
         "hook_event_name": event.name,
@@ -33,14 +33,14 @@ def payload(event: Event) -> dict[str, Any]:
         fields["tool_response"] = response(fields["tool_input"], text_of(event.output["content"]))
     match event.name:
         case "SessionStart":
-            fields["source"] = event.subjects[0]
+            fields["source"] = event.subject
         case "UserPromptSubmit":
             fields["prompt"] = event.text
-        case "Stop":
+        case name if name.endswith("Stop"):
             fields |= {"stop_hook_active": event.again, "last_assistant_message": event.text}
         case "SessionEnd":
-            fields["reason"] = event.subjects[0]
-    return fields
+            fields["reason"] = event.subject
+    return {**fields, **event.fields}
 
 
 def tool_name(call: Call) -> str:

@@ -50,3 +50,14 @@ def write_settings(folder, name="settings.json", **data):
     (folder / ".claude").mkdir(exist_ok=True)
     (folder / ".claude" / name).write_text(json.dumps(data))
     return folder / ".claude" / name
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def todos(*statuses):
+    items = [{"content": f"item {n}", "status": status} for n, status in enumerate(statuses)]
+    return call("todo_write", todos=items)

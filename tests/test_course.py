@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -124,8 +125,8 @@ def test_each_lesson_quotes_the_source_and_the_demo(chapter):
     lesson = f"docs/chapters/{chapter.name}.md"
     assert lesson in chapter.docstring
     text = (ROOT / lesson).read_text()
-    for part in ("diagram ", "code ", f"scene {chapter.short}"):
-        assert f"<!-- generated: {part}" in text
+    for part in ("diagram ", "code ", f"(scene|brief) {chapter.short}"):
+        assert re.search(f"<!-- generated: {part}", text)
     assert f"oneloop check {chapter.short}" in text
     assert "```python" not in pages.MARKED.sub("", text), "code is quoted, never pasted"
 

@@ -1,5 +1,6 @@
 """Which failures of a request are worth another try, and what to tell the user about each."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import httpx2
 
 from common.runtime.config import Endpoint
 from common.runtime.stop_reasons import OVERFLOW
-from common.types import Halt
+from common.types import Halt, Overflow
 
 LONGEST_WAIT = 60  # seconds, whatever retry-after says
 
@@ -34,9 +35,10 @@ def diagnose(error: Exception, endpoint: Endpoint, model_id: str, reached: bool)
     status, said = error.status_code, one_line(str(error.api_message or error.message))
     # The second form is llama.cpp's.
     if "prompt is too long" in said or str(error.type) == "exceed_context_size_error":
-        return Halt("overflow", f"{said}. {OVERFLOW}")
+        size = re.search(r"(?:tokens > |'n_ctx': )(\d+)", str(error.body))
+        return Overflow(f"{said}. {OVERFLOW}", int(size[1]) if size else None)
     if status == 413:
-        return Halt("overflow", f"{host} found the request too large (413). {OVERFLOW}")
+        return Overflow(f"{host} found the request too large (413). {OVERFLOW}")
     if status in (401, 403):
         cause = f"refused the key ({status}: {said})" if endpoint.key else f"wants a key ({status})"
         return Halt("misconfigured", f"{host} {cause}. Set a valid ANTHROPIC_API_KEY in {source}.")

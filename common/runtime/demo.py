@@ -1,17 +1,22 @@
 """Playing a chapter's demo: scripted replies, and everything else for real."""
 
 import importlib
+import subprocess
+import sys
 import tempfile
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from common.agent import Agent
+from common.runtime.commands import without_keys
 from common.runtime.config import Config, how_to_connect
 from common.runtime.conversation import Conversation
 from common.runtime.launch import Build, chapter_of, exit_code, prepare, started, take_turn
 from common.runtime.offline.api import OfflineAPI
 from common.runtime.offline.script import Step
+from common.runtime.prompts import respond
 from common.runtime.terminal import Terminal
 from common.runtime.workspace import copy_sample, store_for
 from common.types import Outcome, Status
@@ -34,7 +39,7 @@ class Demo:
     ) -> None:
         self.terminal = terminal
         self.scratch = scratch  # for files outside the workspace
-        self.workspace = copy_sample(scratch / "shop")
+        self.workspace = scratch / "shop"
         self.api = OfflineAPI(pace=0.02 if terminal.console.is_terminal else 0)
         self.answers: list[str] = []
         self.other_answers = "no"  # to any question that the script did not expect
@@ -79,14 +84,34 @@ class Demo:
     def turn(
         self, prompt: str, *replies: Step, answers: Sequence[str] = (), ends: Status = "finished"
     ) -> Outcome:
-        """Type a prompt, with the model's replies and the user's answers to any questions."""
+        """Type a prompt or a command, with the model's replies and the user's answers."""
         self.api.script(*replies)
         self.answers = list(answers)
         self.terminal.say(f"> {prompt}", "bold")
-        outcome = take_turn(self.agent, lambda: self.agent.run(prompt))
+        outcome = take_turn(self.agent, lambda: respond(self.agent, prompt))
         if outcome.status != ends:
             raise DemoStopped("The demo stops here.", exit_code(outcome) or 1)
         return outcome
+
+    def new_process(self, scene: Callable[["Demo"], None]) -> subprocess.Popen[str]:
+        """Close this conversation, and play a scene in another process with the same folders."""
+        self.running.close()
+        names = chapter_of(self._build), scene.__module__, scene.__name__
+        return subprocess.Popen(
+            [sys.executable, "-m", __name__, *names, self._home, self.scratch],
+            cwd=Path(__file__).parents[2],
+            env=without_keys() | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def relay(self, process: subprocess.Popen[str]) -> str:
+        """Show what that process prints until it ends, and return it."""
+        with self.terminal.waiting("another process"):
+            printed = process.communicate()[0].rstrip()
+        self.terminal.say(textwrap.indent(printed, "│ "))
+        return printed
 
     def skips(self) -> bool:
         """Whether to leave out a scene that needs calls to run at the same time."""
@@ -104,6 +129,7 @@ class Demo:
 def staged(build: Build, argv: Sequence[str], terminal: Terminal, home: Path) -> Iterator[Demo]:
     with tempfile.TemporaryDirectory(prefix="oneloop-") as scratch:
         demo = Demo(build, argv, terminal, home, Path(scratch).resolve())
+        copy_sample(demo.workspace)
         with demo.running:
             yield demo
 
@@ -130,3 +156,15 @@ def play_demo(
     if config.endpoint is None:
         terminal.note(f"Your own prompts need a model. {how_to_connect(config)}")
     return 0
+
+
+def play_scene(chapter: str, module: str, scene: str, home: str, scratch: str) -> None:
+    """The other end of `Demo.new_process`."""
+    build = importlib.import_module(f"{chapter}.code").build
+    demo = Demo(build, [], Terminal(), Path(home), Path(scratch))
+    with demo.running:
+        getattr(importlib.import_module(module), scene)(demo)
+
+
+if __name__ == "__main__":
+    play_scene(*sys.argv[1:])

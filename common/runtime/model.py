@@ -8,7 +8,7 @@ from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 from common.runtime.config import Endpoint
-from common.runtime.stop_reasons import settle
+from common.runtime.stop_reasons import last_answer, settle
 from common.runtime.text import clean
 from common.runtime.usage import Usage
 from common.types import Block, Halt, Message
@@ -79,6 +79,12 @@ class Model:
                 return reply
         cure = "Ask for the work in smaller pieces."
         raise Halt("truncated", f"{MAX_UNFINISHED} replies in a row were unfinished. {cure}")
+
+    def aside(self, agent: Agent, system: str, prompt: str, **options: Any) -> str:
+        """A side call: one question with no tools and no history, and the text of its answer."""
+        messages: list[Message] = [{"role": "user", "content": [{"type": "text", "text": prompt}]}]
+        reply = self.ask(agent, messages, system, [], aside=True, **options)
+        return last_answer([*messages, {"role": "assistant", "content": reply}])
 
     def _check_budget(self) -> None:
         if self.max_cost is not None and self.usage.dollars >= self.max_cost:

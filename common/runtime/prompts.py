@@ -99,6 +99,8 @@ def converse(agent: Agent, home: Path) -> int:
         if line:
             outcome = take_turn(agent, partial(respond, agent, line))
 
+    for leave in agent.on_leave if editor else []:
+        take_turn(agent, partial(leave, agent))
     if agent.conversation.path.exists():
         terminal.note(f"Saved. Go on with --continue, or --resume {agent.conversation.id}")
     return 0 if editor else exit_code(outcome)  # A script that pipes prompts in needs to know.

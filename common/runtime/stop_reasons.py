@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from common.runtime.text import text_of
-from common.types import Block, Halt, Message
+from common.types import Block, Halt, Message, Overflow
 
 CUT_OFF = ("max_tokens", "server_timeout")
 PAUSED = ("pause_turn", "compaction")
@@ -28,7 +28,7 @@ def settle(
         why = details.get("explanation") or details.get("category") or "no reason given"
         raise Halt("refused", f"The model refused ({why}). Reword it, in a new conversation.")
     if reason == "model_context_window_exceeded":
-        raise Halt("overflow", OVERFLOW)
+        raise Overflow(OVERFLOW)
     if reason == "schema_enforcement_failed":
         warn("The reply did not fit its schema and was discarded.")
         return None

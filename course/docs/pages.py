@@ -14,6 +14,7 @@ from course.docs.diagram import draw
 from course.docs.transcripts import transcript
 
 MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
+RESULT = re.compile(r"^  (?!(\[\S+\] )?●).*\n", re.M)  # an indented line, but for a child's call
 
 
 def refresh(pages: list[Path], write: bool) -> list[Path]:
@@ -35,8 +36,8 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case ["lines", *paths]:  # The only kind that sits inside a sentence.
             lines = sum(len(source(ROOT / path).splitlines()) for path in paths)
             return f"{marker[1]}{lines}<!-- end -->"
-        case ["code", path] if path.endswith(".json"):
-            body = fenced("json", source(ROOT / path))
+        case ["code", path] if not path.endswith(".py"):
+            body = fenced(Path(path).suffix[1:], source(ROOT / path))
         case ["code", path, *names]:
             body = fenced("python", f"# {path}\n" + definitions(source(ROOT / path), names))
         case ["part", path, first, last]:
@@ -45,9 +46,10 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
             body = fenced("diff", wiring_diff(chapter))
         case ["tail", chapter, fault, last]:
             body = fenced("text", "\n".join(transcript(chapter, fault).splitlines()[-int(last) :]))
-        case ["scene", chapter, *numbers]:
+        case ["scene" | "brief" as kind, chapter, *numbers]:
             scenes = re.split(r"\n\n(?=# )", transcript(chapter))
-            body = fenced("text", "\n\n".join(scenes[int(number)] for number in numbers))
+            text = "\n\n".join(scenes[int(number)] for number in numbers)
+            body = fenced("text", RESULT.sub("", text) if kind == "brief" else text)
         case ["diagram", seam, label]:
             files[page.with_suffix(".svg")] = draw(seam, label)
             body = f"![The loop, with the new part marked: {label}]({page.stem}.svg)"

@@ -27,6 +27,7 @@ class OfflineAPI:
         self.requests: deque[dict[str, Any]] = deque(maxlen=100)
         self.rejections: list[str] = []
         self._scripts: dict[str, deque[Step]] = defaultdict(deque)
+        self._standing: dict[str, Step] = {}
         self._cached: set[str] = set()
         self._paused = False
         self._last_id = 0
@@ -35,6 +36,10 @@ class OfflineAPI:
     def script(self, *steps: Step, when: str = "") -> None:
         """Queue replies. With `when`, for a conversation whose first message holds that text."""
         self._scripts[when].extend(steps)
+
+    def always(self, step: Step, when: str = "") -> None:
+        """Like `script`, but this step is never used up. For replies whose order is not known."""
+        self._standing[when] = step
 
     def unplayed(self) -> int:
         return sum(len(steps) for steps in self._scripts.values())
@@ -81,10 +86,12 @@ class OfflineAPI:
     def _next_step(self, request: dict[str, Any]) -> Reply | Failure:
         opening = text_of(blocks_of(request["messages"][0]))
         with self._lock:
-            fitting = [when for when, steps in self._scripts.items() if steps and when in opening]
+            queued = [when for when, steps in self._scripts.items() if steps]
+            fitting = [when for when in (*queued, *self._standing) if when in opening]
             if not fitting:
                 raise rules.Rejected("the script has no reply left")
-            step = self._scripts[max(fitting, key=len)].popleft()
+            when = max(fitting, key=len)
+            step = self._scripts[when].popleft() if when in queued else self._standing[when]
         while callable(step):
             try:
                 step = step(Seen(request))

@@ -1,0 +1,98 @@
+"""The kinds of child: two of ours, and any that the user writes in .claude/agents/*.md."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+from common.agent import Agent
+from common.runtime.config import DEFAULT_MODEL
+from s03_permissions.names import all_names
+from s03_permissions.rules import wildcard
+from s06_subagents.frontmatter import Document, catalogue, load_each
+
+MAX_STEPS = 50
+READERS = ("Read", "Glob", "Grep", "Skill", "TodoWrite")
+MODELS = {"sonnet": DEFAULT_MODEL, "haiku": "claude-haiku-5-5"}
+BRIEF = "You are a subagent. Only your final answer reaches the agent that sent you."
+
+
+@dataclass(frozen=True)
+class AgentType:
+    name: str
+    description: str
+    prompt: str
+    tools: tuple[str, ...] = ("*",)
+    denied: tuple[str, ...] = ()
+    read_only: bool = False
+    max_steps: int = MAX_STEPS
+    model: str = ""
+
+    def allows(self, tool: str) -> bool:
+        def among(patterns: tuple[str, ...]) -> bool:
+            return any(wildcard(p, name) for p in patterns for name in all_names(tool))
+
+        return among(self.tools) and not among(self.denied)
+
+    def model_for(self, parents: str) -> str:
+        """A type names one of Anthropic's models, which another provider would not have."""
+        chosen = MODELS.get(self.model, self.model)
+        return chosen if chosen.startswith("claude-") and parents.startswith("claude-") else parents
+
+
+EXPLORER = AgentType(
+    "explorer",
+    "Searches and reads, and changes nothing.",
+    f"{BRIEF} Change nothing. Give the facts that were asked for, with paths and line numbers.",
+    tools=(*READERS, "Bash"),
+    read_only=True,
+)
+GENERAL = AgentType(
+    "general",
+    "Can also edit files and run commands.",
+    f"{BRIEF} Do the task, then say what you changed and how you checked it.",
+)
+
+
+class AgentTypes:
+    def __init__(self) -> None:
+        self.by_name = {kind.name: kind for kind in (EXPLORER, GENERAL)}
+        self.numbers = itertools.count(1)  # tell children of one type apart on the screen
+
+    def named(self, name: str) -> AgentType:
+        if name not in self.by_name:
+            known = ", ".join(self.by_name)
+            raise ValueError(f"there is no agent type {name!r}. The types are: {known}.")
+        return self.by_name[name]
+
+    def listing(self) -> str:
+        return catalogue(
+            {n: "(read-only) " * k.read_only + k.description for n, k in self.by_name.items()}
+        )
+
+
+def load_types(agent: Agent) -> None:
+    folders = (base / ".claude/agents" for base in (agent.user_home, agent.project))
+    paths = [path for folder in folders for path in sorted(folder.glob("*.md"))]
+    for kind in load_each(agent, paths, parse_type):  # The workspace's come last, so they win.
+        agent.shared(AgentTypes).by_name[kind.name] = kind
+
+
+def parse_type(path: Path, document: Document) -> AgentType:
+    tools, steps = document.names("tools"), document.text("maxTurns") or str(MAX_STEPS)
+    if not steps.isdecimal() or int(steps) < 1:
+        raise ValueError(f"maxTurns is {steps!r}. Make it a whole number from 1 up")
+    if not document.text("description"):
+        raise ValueError("it has no description. Add one that says when to use it")
+    if narrowed := [name for name in tools if "(" in name]:  # Ignoring it would widen the tool.
+        raise ValueError(f"tools cannot take a pattern, as in {narrowed[0]}. Use a permission rule")
+    only_reads = bool(tools) and all(all_names(name)[1] in READERS for name in tools)
+    return AgentType(
+        name=document.text("name") or path.stem,
+        description=document.text("description"),
+        prompt=f"{BRIEF}\n\n{document.body}",
+        tools=tools if "tools" in document.fields else ("*",),
+        denied=tuple(name.partition("(")[0] for name in document.names("disallowedTools")),
+        read_only=only_reads or document.text("permissionMode") == "plan",
+        max_steps=int(steps),
+        model=document.text("model"),
+    )

@@ -1,0 +1,36 @@
+"""s06, subagents: a child runs the same loop on a fresh history, and only its answer returns.
+
+New: the delegate tool (subagents.py), and the kinds of child that it can start (agent_types.py).
+Lesson: docs/chapters/s06_subagents.md
+"""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's own `code` module.
+    sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+from common.agent import Agent
+from common.runtime.cli import main
+from s01_agent_loop.bash import UNCHECKED, bash
+from s02_tool_use.files import edit_file, glob, read_file, write_file
+from s02_tool_use.schedule import reads_together_writes_alone
+from s03_permissions import permissions
+from s04_hooks import hooks
+from s05_todo import todo
+from s06_subagents import subagents
+
+
+def build(agent: Agent) -> None:
+    agent.add_tools(bash)
+    agent.warnings["unchecked"] = UNCHECKED
+    agent.add_tools(read_file, write_file, edit_file, glob)
+    agent.run_calls = reads_together_writes_alone
+    permissions.attach(agent)
+    hooks.attach(agent)
+    todo.attach(agent)
+    subagents.attach(agent)
+
+
+if __name__ == "__main__":
+    main(build)

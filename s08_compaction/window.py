@@ -1,0 +1,55 @@
+"""How big the model's window is, and how much of it the next request will take."""
+
+from common.agent import Agent
+from common.runtime.flags import positive
+from common.runtime.text import text_of
+from common.types import Block, Message, SetupError
+
+WINDOWS = {"claude-sonnet-5-6": 1_000_000}  # tokens
+USUAL = 200_000  # for any other model, until its server says otherwise
+SMALLEST = 2_000
+BYTES_PER_TOKEN = 3  # on the low side, so that estimates err towards compacting early
+
+
+class Learned(dict[str, int]):
+    """The windows that a server has named in an error, by model."""
+
+
+def attach(agent: Agent) -> None:
+    about = "the model's window (default: from the model's id)"
+    agent.flags.add_argument("--context-window", metavar="TOKENS", type=positive, help=about)
+    agent.on_start.append(check_flag)
+
+
+def check_flag(agent: Agent) -> None:
+    if size(agent) < SMALLEST:
+        raise SetupError(f"--context-window counts tokens, and must be {SMALLEST:,} or more.")
+
+
+def size(agent: Agent) -> int:
+    assumed: int = agent.options.context_window or WINDOWS.get(agent.model_id, USUAL)
+    return agent.shared(Learned).get(agent.model_id, assumed)
+
+
+def learn(agent: Agent, named: int | None) -> None:
+    if named and named < size(agent):
+        agent.shared(Learned)[agent.model_id] = named
+
+
+def characters(agent: Agent, share: float) -> int:
+    return int(size(agent) * share * BYTES_PER_TOKEN)
+
+
+def tokens_used(agent: Agent) -> int:
+    """The API's own count at the last reply, plus an estimate for what has been added since."""
+    _, unseen = split(agent.messages)
+    texts = [text_of(b["content"] if b["type"] == "tool_result" else [b]) for b in unseen]
+    return agent.conversation.context_tokens + len("".join(texts).encode()) // BYTES_PER_TOKEN
+
+
+def split(messages: list[Message]) -> tuple[list[Message], list[Block]]:
+    """The messages up to the model's last reply, and the blocks that it has not seen yet."""
+    end = len(messages)
+    while end and messages[end - 1]["role"] != "assistant":
+        end -= 1
+    return messages[:end], [block for message in messages[end:] for block in message["content"]]
