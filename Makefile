@@ -11,7 +11,7 @@ run: .venv/has-test
 	@$(BIN)/python s01_agent_loop/code.py
 
 test: .venv/has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 3
 
 dev: .venv/has-test .venv/has-dev
 

@@ -63,7 +63,14 @@ def path_need(agent: Agent, kind: str, target: str) -> Need:
     if kind == "edit" and (is_protected(agent, written) or is_protected(agent, real)):
         alarm = f"{target} is part of the settings, the saved state or git's own files."
     harmless = kind == "read" and inside and not is_secret(agent, real)
-    return Need(kind, (), (written, real), None, inside, harmless, alarm=alarm)
+    paths = as_in_project(agent, written), as_in_project(agent, real)
+    return Need(kind, (), paths, None, inside, harmless, alarm=alarm)
+
+
+def as_in_project(agent: Agent, path: Path) -> Path:
+    """A rule about one of the project's files also holds for its copy in a worktree."""
+    inside = path.is_relative_to(agent.workspace)
+    return agent.project / path.relative_to(agent.workspace) if inside else path
 
 
 def command_needs(

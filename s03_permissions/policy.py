@@ -11,6 +11,7 @@ from s03_permissions.settings import Settings
 # What an outer wrapper may put in `call.notes`.
 ADVICE = "advice"  # a Decision
 LOOK_ONLY = "look_only"  # why this call must change nothing
+UNATTENDED = "unattended"  # true if a question must not wait for an answer
 PLAN_MODE = "plan mode only lets you look. Describe the change instead."
 
 

@@ -13,7 +13,7 @@ from common.tools import Call
 from s02_tool_use.disk import read_whole
 from s02_tool_use.paths import in_reach, real_path
 from s03_permissions.needs import Need, needs_of
-from s03_permissions.policy import Decision, decide, is_allowed
+from s03_permissions.policy import UNATTENDED, Decision, decide, is_allowed
 from s03_permissions.rules import Rule
 from s03_permissions.settings import Settings, make_rule
 from s03_permissions.settings_files import read_ours, remembered, write_ours
@@ -26,11 +26,12 @@ def ask_user(agent: Agent, call: Call, why: str) -> Decision:
     rules = rules_that_would_allow(agent, call)
     question = f"Allow? [y]es, {'[a]lways, ' * bool(rules)}[n]o, or a reason for no: "
     shown = partial(show, agent, why, describe(agent, call), rules)
-    answer = agent.terminal.ask(shown, question, agent.cancel)
+    unattended = call.notes.get(UNATTENDED)
+    answer = None if unattended else agent.terminal.ask(shown, question, agent.cancel)
 
     if answer is None:
         if not agent.cancel.is_set():
-            agent.terminal.warn(f"  Nobody answered, so no: {why} {cure(agent, call, rules)}")
+            agent.terminal.warn(f"  Nobody can answer, so no: {why} {cure(agent, call, rules)}")
         return Decision("deny", "it needs the user's approval, and nobody is here to give it.")
     answer = answer.strip()
     if answer.lower() in ("a", "always") and rules:
@@ -96,8 +97,8 @@ def rule_texts(agent: Agent, need: Need) -> list[str]:
     if not need.paths:
         return [need.tools[0]]
     path = need.paths[-1]
-    inside = path.is_relative_to(agent.workspace)
-    name = f"./{path.relative_to(agent.workspace).as_posix()}" if inside else f"/{path.as_posix()}"
+    inside = path.is_relative_to(agent.project)
+    name = f"./{path.relative_to(agent.project).as_posix()}" if inside else f"/{path.as_posix()}"
     escaped = re.sub(r"[*?\[\]\\]", r"\\\g<0>", name)
     return [f"{need.kind.title()}({escaped})"]
 

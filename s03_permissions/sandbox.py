@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from common.agent import Agent
@@ -88,17 +89,29 @@ def watch(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """Close the gap that mounts leave, and say when the sandbox may have made a command fail."""
     if call.effect.kind != "command" or not agent.shared(Sandbox).temp:
         return inner(call)
-    before = {path: identity(path) for path in guarded_paths(agent)}
+    sweep = guard(agent, guarded_paths(agent))
     output = inner(call)
-
-    # A mount cannot guard a symlink, or a path that does not exist yet.
-    notes = [set_aside(path) for path, was in before.items() if identity(path) not in (was, None)]
-    for note in notes:
-        agent.terminal.warn(f"  {note}")
+    notes = sweep()
     if looks_like_our_doing(agent, text_of(output["content"])):
         agent.terminal.warn("  The sandbox may have caused this failure (see --sandbox).")
         notes.append(NOTE.format("on" if agent.shared(Settings).network else "off"))
     return with_text(output, "\n".join(notes))
+
+
+def guard(agent: Agent, paths: list[Path]) -> Callable[[], list[str]]:
+    """A mount cannot guard a symlink, or a path that does not exist yet. So look afterwards."""
+    before = {path: identity(path) for path in paths} if agent.shared(Sandbox).temp else {}
+
+    def sweep() -> list[str]:
+        notes = []
+        for path, was in before.items():
+            with suppress(FileNotFoundError):  # Another command's sweep came first.
+                if identity(path) not in (was, None):
+                    notes.append(set_aside(path))
+                    agent.terminal.warn(f"  {notes[-1]}")
+        return notes
+
+    return sweep
 
 
 def identity(path: Path) -> str | None:

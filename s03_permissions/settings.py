@@ -88,7 +88,7 @@ def rules_in(agent: Agent, file: SettingsFile, verdict: Verdict) -> list[Rule]:
 def make_rule(agent: Agent, verdict: Verdict, text: object, file: Path, root: Path) -> Rule:
     if not isinstance(text, str):
         raise ValueError(f"{text!r} is not a rule. Write each rule as a string.")
-    return Rule.parse(verdict, text, Roots(agent.workspace, root, agent.user_home), file)
+    return Rule.parse(verdict, text, Roots(agent.project, root, agent.user_home), file)
 
 
 def choose_mode(agent: Agent, files: list[SettingsFile]) -> str:

@@ -48,6 +48,7 @@ def play(demo: Demo) -> None:
     demo.check("both facts are Markdown files", on_disk == [FACT, HABIT])
 
     demo.say("Another process starts. The note that matches the prompt is added to it.")
-    printed = demo.relay(demo.new_process(ask_again))
+    with demo.new_process(ask_again) as other:
+        printed = demo.relay(other)
     demo.check("the other process knew the supplier", "Đà Lạt Roasters." in printed)
     demo.check("the other note stayed out of the prompt", "order-day" not in printed)

@@ -1,5 +1,6 @@
 import io
 import os
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -11,6 +12,7 @@ from common.runtime.offline.api import OfflineAPI
 from common.runtime.terminal import Terminal
 from s01_agent_loop.code import build as s01
 from s03_permissions import settings_files
+from tests.helpers import commit
 from tests.loopback import serve
 
 
@@ -37,6 +39,14 @@ def workspace(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     return tmp_path / "work"
+
+
+@pytest.fixture
+def repository(workspace):
+    """The workspace is a git repository, with the file `a` in its one commit."""
+    setup = "git init -q -b main && git config user.name T && git config user.email t@t.invalid"
+    subprocess.run(setup, shell=True, check=True)
+    commit(workspace, "a", "first")
 
 
 @pytest.fixture
@@ -94,9 +104,14 @@ def use(api):
     """Have the model make these calls in one reply, and return their results."""
 
     def use(agent, *calls):
-        api.script(list(calls), "Done.")
+        sent = []  # Not the last request, which may be another agent's.
+
+        def done(seen):
+            sent.extend(message["content"] for message in seen.request["messages"])
+            return "Done."
+
+        api.script(list(calls), done)
         assert agent.run("Go.").status == "finished"
-        sent = [message["content"] for message in api.requests[-1]["messages"]]
         return next(blocks for blocks in reversed(sent) if blocks[0]["type"] == "tool_result")
 
     return use

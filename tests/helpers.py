@@ -61,3 +61,17 @@ def write(path, text):
 def todos(*statuses):
     items = [{"content": f"item {n}", "status": status} for n, status in enumerate(statuses)]
     return call("todo_write", todos=items)
+
+
+def python(script, *args):
+    """A real process that can import the course, with pipes to talk through."""
+    argv = [sys.executable, "-c", script, *args]
+    return subprocess.Popen(
+        argv, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+
+
+def commit(folder, name, text):
+    write(folder / name, text)
+    for args in ["add", name], ["commit", "-q", "-m", name]:
+        subprocess.run(["git", *args], cwd=folder, check=True)

@@ -131,8 +131,7 @@ def test_p_waits_for_an_expected_note_up_to_a_limit(offline, api, run, build, mo
 
         api.script(first_reply, lambda seen: f"{agent.turn.origin}: {seen.text}")
 
-    monkeypatch.setattr(prompts, "MAX_WAIT", 1.5)
-    code, out, err = run("-p", "Go.", build=with_job)
+    code, out, err = run("-p", "Go.", "--max-wait", "1", build=with_job)
     assert (code, out) == (3, "job: It ended.\n") and "waiting for job 2" in err
 
 

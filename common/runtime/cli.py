@@ -29,7 +29,7 @@ def prepare_process() -> None:
     for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8"):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding=encoding, errors="replace")
-    for name in ("SIGTERM", "SIGHUP"):  # As an exit, so that running commands are stopped too.
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):  # As an exit, so that commands are stopped too.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
 

@@ -29,3 +29,16 @@ def transaction(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connectio
     except sqlite3.DatabaseError as error:
         cure = "Check the disk. If the file is damaged, move it away to start afresh."
         raise SetupError(f"Cannot use {path} ({error}). {cure}") from error
+
+
+def hold(path: Path) -> sqlite3.Connection | None:
+    """Take a lock that lasts until it is closed or this process dies. None if it is taken."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError:
+        lock.close()
+        return None
+    return lock

@@ -4,7 +4,6 @@ import importlib
 import subprocess
 import sys
 import tempfile
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,10 +15,10 @@ from common.runtime.conversation import Conversation
 from common.runtime.launch import Build, chapter_of, exit_code, prepare, started, take_turn
 from common.runtime.offline.api import OfflineAPI
 from common.runtime.offline.script import Step
-from common.runtime.prompts import respond
+from common.runtime.prompts import respond, wake
 from common.runtime.terminal import Terminal
 from common.runtime.workspace import copy_sample, store_for
-from common.types import Outcome, Status
+from common.types import INTERRUPTED, Outcome, Status
 
 BANNER = """The model's replies are scripted, and token counts are estimates.
 All else is real: the SDK, the loop and the tools, in a fresh copy of the sample project."""
@@ -88,8 +87,24 @@ class Demo:
         self.api.script(*replies)
         self.answers = list(answers)
         self.terminal.say(f"> {prompt}", "bold")
-        outcome = take_turn(self.agent, lambda: respond(self.agent, prompt))
-        if outcome.status != ends:
+        return self._expect(ends, take_turn(self.agent, lambda: respond(self.agent, prompt)))
+
+    def idle(self, *replies: Step) -> Outcome:
+        """Type nothing. Once all background work is at rest, let the inbox wake the agent."""
+
+        def wait_and_wake() -> Outcome:
+            while self.agent.inbox.expected():
+                if self.agent.cancel.wait(0.02):
+                    return INTERRUPTED
+            if note := self.agent.inbox.take():
+                return wake(self.agent, note)
+            return Outcome("failed" if replies else "finished")
+
+        self.api.script(*replies)
+        return self._expect("finished", take_turn(self.agent, wait_and_wake))
+
+    def _expect(self, status: Status, outcome: Outcome) -> Outcome:
+        if outcome.status != status:
             raise DemoStopped("The demo stops here.", exit_code(outcome) or 1)
         return outcome
 
@@ -106,11 +121,15 @@ class Demo:
             encoding="utf-8",
         )
 
-    def relay(self, process: subprocess.Popen[str]) -> str:
-        """Show what that process prints until it ends, and return it."""
+    def relay(self, process: subprocess.Popen[str], until: str | None = None) -> str:
+        """Show and return what that process prints, up to a line that holds `until`."""
+        printed = ""
         with self.terminal.waiting("another process"):
-            printed = process.communicate()[0].rstrip()
-        self.terminal.say(textwrap.indent(printed, "│ "))
+            for line in process.stdout or []:
+                self.terminal.say(f"│ {line.rstrip()}")
+                printed += line
+                if until and until in line:
+                    break
         return printed
 
     def skips(self) -> bool:

@@ -25,6 +25,8 @@ def standard_flags() -> ArgumentParser:
     add("--model", metavar="ID", help="the model to use (default: MODEL_ID)")
     steps = "model calls allowed in one turn (default: %(default)s)"
     add("--max-steps", metavar="N", type=positive, default=25, help=steps)
+    wait = "how long -p waits for work in the background (default: %(default)s)"
+    add("--max-wait", metavar="SECONDS", type=positive, default=600, help=wait)
     add("--output-format", choices=["text", "json"], default="text", help="what -p prints")
     add = flags.add_mutually_exclusive_group().add_argument
     add("--continue", dest="latest", action="store_true", help="go on with the last conversation")

@@ -1,5 +1,6 @@
 """Text that reaches an agent from another thread."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Condition
 
@@ -9,6 +10,7 @@ class Note:
     text: str
     origin: str  # becomes the origin of the turn, if this note starts one
     when_idle: bool = False  # never joins a turn that is under way
+    claim: Callable[[], bool] = lambda: True  # called as the note is taken; False drops it
 
 
 class Inbox:
@@ -25,6 +27,10 @@ class Inbox:
         with self._changed:
             self._expected.add(sender)
 
+    def stop_expecting(self, sender: str) -> None:
+        with self._changed:
+            self._expected.discard(sender)
+
     def put(self, note: Note, sender: str = "") -> None:
         with self._changed:
             self._notes.append(note)
@@ -40,10 +46,18 @@ class Inbox:
         with self._changed:
             taken = [note for note in self._notes if not note.when_idle]
             self._notes = [note for note in self._notes if note.when_idle]
-            return taken
+        return [note for note in taken if note.claim()]
+
+    def wait(self, timeout: float) -> None:
+        """Sleep until there is a note."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._notes, timeout)
 
     def take(self, timeout: float = 0) -> Note | None:
         """Take the oldest note, to start a turn with."""
-        with self._changed:
-            arrived = self._changed.wait_for(lambda: self._notes, timeout)
-            return self._notes.pop(0) if arrived else None
+        self.wait(timeout)
+        while True:
+            with self._changed:
+                note = self._notes.pop(0) if self._notes else None
+            if note is None or note.claim():
+                return note

@@ -22,11 +22,13 @@ class Keyboard:
         self.live = sys.stdin.isatty() and sys.stdout.isatty()
         self._on_reading = on_reading
         self._owner = current_thread()
+        self._turn = Event()  # cancels the turn under way, which need not be the asker's
         self._errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def run(self, work: Callable[[], T], cancel: Event) -> T:
         """Do `work` on another thread, while this one takes questions and watches for Ctrl-C."""
         cancel.clear()
+        self._turn = cancel
         result = in_thread(work)
         try:
             result.add_done_callback(lambda _: self._errands.put(lambda: None))  # Ends the wait.
@@ -61,6 +63,7 @@ class Keyboard:
                 if current_thread() is asker:
                     raise
                 cancel.set()  # Before the asker wakes, so that it sees why there is no answer.
+                self._turn.set()
             finally:
                 answer.set_result(line)
 

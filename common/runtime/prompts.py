@@ -16,7 +16,6 @@ from common.types import INTERRUPTED, Outcome, SetupError
 
 MAX_PROMPT = 1_000_000  # characters
 TOO_LONG = f"The prompt is over {MAX_PROMPT:,} characters. Put it in a file and name the file."
-MAX_WAIT = 600  # seconds that -p waits for a note that the inbox expects
 
 
 def read_prompt(agent: Agent) -> str | None:
@@ -53,20 +52,21 @@ def run_once(agent: Agent, prompt: str) -> int:
 
 def wait_for_notes(agent: Agent, outcome: Outcome) -> Outcome:
     """Give each note that is still on its way a turn, so that the answer takes it into account."""
-    deadline = time.monotonic() + MAX_WAIT
+    seconds = agent.options.max_wait
+    deadline = time.monotonic() + seconds
     while outcome.status == "finished" and ((senders := agent.inbox.expected()) or agent.inbox):
         if agent.cancel.is_set():
             return INTERRUPTED
         if time.monotonic() > deadline:
-            problem = f"Stopped waiting for {', '.join(senders) or 'notes'} after {MAX_WAIT} s."
-            return Outcome("limit", outcome.answer, problem)
+            problem = f"Stopped waiting for {', '.join(senders) or 'notes'} after {seconds} s."
+            return Outcome("limit", outcome.answer, f"{problem} --max-wait allows longer.")
         if note := agent.inbox.take(timeout=0.1):
             outcome = wake(agent, note)
     return outcome
 
 
 def wake(agent: Agent, note: Note) -> Outcome:
-    agent.terminal.note(f"[{note.origin}] {note.text.strip().partition(chr(10))[0]}")
+    agent.terminal.show_note(note, agent.name)
     return agent.run(note.text, note.origin)
 
 
@@ -92,6 +92,7 @@ def converse(agent: Agent, home: Path) -> int:
         except KeyboardInterrupt:
             if not editor:
                 raise
+            agent.cancel.set()  # for any child that is at work in the background
             terminal.note("Ctrl-D or /exit quits.")
             continue
         if line in ("/exit", "/quit", "exit", "quit"):

@@ -14,7 +14,8 @@ from course.docs.diagram import draw
 from course.docs.transcripts import transcript
 
 MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
-RESULT = re.compile(r"^  (?!(\[\S+\] )?●).*\n", re.M)  # an indented line, but for a child's call
+# An indented line that is not a child's call, or the count of model calls.
+RESULT = re.compile(r"^(  (?!(\[\S+\] )?●).*|\[\d+ model calls?\])(\n|\Z)", re.M)
 
 
 def refresh(pages: list[Path], write: bool) -> list[Path]:

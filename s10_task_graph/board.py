@@ -1,0 +1,129 @@
+"""The graph of tasks. Each method is one transaction, so any number of processes can share it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from sqlite3 import Connection, Row
+
+from common.runtime.database import transaction
+from s10_task_graph.runs import Run, is_alive
+
+SCHEMA = [
+    """CREATE TABLE tasks (id TEXT PRIMARY KEY, subject TEXT, description TEXT,
+       status TEXT DEFAULT 'pending', note TEXT DEFAULT '', owner TEXT, run TEXT)""",
+    "CREATE TABLE needs (task TEXT, needed TEXT, PRIMARY KEY (task, needed))",
+    "CREATE INDEX by_status ON tasks (status)",
+    "CREATE INDEX by_needed ON needs (needed)",
+    # Worked out whenever it is asked for. A stored "ready" flag could fall out of step.
+    """CREATE VIEW unmet AS SELECT task, needed FROM needs JOIN tasks ON id = needed
+       WHERE status != 'completed'""",
+]
+READY = "status = 'pending' AND NOT EXISTS (SELECT 1 FROM unmet WHERE task = tasks.id)"
+RELEASE = "UPDATE tasks SET status = 'pending', note = ? WHERE status = 'claimed' AND run = ?"
+
+
+class Board:
+    def __init__(self, store: Path, run: Run, owner: str) -> None:
+        self.store, self.run, self.owner = store, run, owner
+
+    @contextmanager
+    def open(self) -> Iterator[Connection]:
+        with transaction(self.store / "tasks.sqlite", SCHEMA) as db:
+            for run in column(db, "SELECT DISTINCT run FROM tasks WHERE status = 'claimed'"):
+                if run != self.run.id and not is_alive(self.store, run):
+                    db.execute(RELEASE, ("Its last owner stopped, perhaps half-way.", run))
+            yield db
+
+    def create(self, id: str, subject: str, description: str, needs: Sequence[str]) -> None:
+        with self.open() as db:
+            old = db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone()
+            if old and (old["subject"], old["status"]) != (subject, "pending"):
+                raise ValueError(f"{id} is taken by {old['subject']!r} ({old['status']}).")
+            if cycle := find_cycle(db, id, needs):
+                raise ValueError(f"that would make a cycle: {' needs '.join(cycle)}.")
+            for needed in needs:
+                find(db, needed)
+            db.execute("INSERT OR IGNORE INTO tasks (id, subject) VALUES (?, ?)", (id, subject))
+            db.execute("UPDATE tasks SET description = ? WHERE id = ?", (description, id))
+            db.execute("DELETE FROM needs WHERE task = ?", [id])
+            db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", [(id, n) for n in needs])
+
+    def claim(self, id: str) -> Row:
+        with self.open() as db:  # Nobody can come between the check and the change.
+            task = find(db, id)
+            if task["status"] != "pending":
+                raise ValueError(f"{id} is already {task['status']} by {task['owner']}.")
+            if unmet := column(db, "SELECT needed FROM unmet WHERE task = ?", id):
+                raise ValueError(f"{id} is blocked by {', '.join(unmet)}.")
+            return self._take(db, task)
+
+    def claim_next(self, skip: Collection[str] = ()) -> Row | None:
+        """Claim the oldest task that is ready, if there is one."""
+        with self.open() as db:
+            ready = db.execute(f"SELECT * FROM tasks WHERE {READY} ORDER BY rowid")
+            task = next((task for task in ready if task["id"] not in skip), None)
+            return task and self._take(db, task)
+
+    def _take(self, db: Connection, task: Row) -> Row:
+        self.run.announce(self.store)
+        claim = "UPDATE tasks SET status = 'claimed', owner = ?, run = ? WHERE id = ?"
+        db.execute(claim, (self.owner, self.run.id, task["id"]))
+        return task
+
+    def update(self, id: str, status: str, note: str = "") -> list[str]:
+        """Complete, fail or release a task. Returns the tasks that this has made ready."""
+        with self.open() as db:
+            task = find(db, id)
+            mine = (task["owner"], task["run"]) == (self.owner, self.run.id)
+            if task["status"] == "completed" or (task["status"] == "claimed" and not mine):
+                raise ValueError(f"{id} is already {task['status']} by {task['owner']}.")
+            if status == "completed" and task["status"] != "claimed":
+                raise ValueError(f"{id} is {task['status']}. Claim it before you complete it.")
+            change = "UPDATE tasks SET status = ?, note = ?, owner = ? WHERE id = ?"
+            db.execute(change, (status, note, self.owner, id))
+            waiting = "SELECT id FROM needs CROSS JOIN tasks ON id = task WHERE needed = ?"
+            return column(db, f"{waiting} AND {READY}", id)
+
+    def clear(self) -> None:
+        with self.open() as db:
+            if claimed := column(db, "SELECT id FROM tasks WHERE status = 'claimed'"):
+                raise ValueError(f"Somebody is at work on {claimed[0]}. Have it released first.")
+            db.execute("DELETE FROM tasks")
+            db.execute("DELETE FROM needs")
+
+    def held(self) -> list[str]:
+        with self.open() as db:
+            mine = "SELECT id FROM tasks WHERE status = 'claimed' AND owner = ? AND run = ?"
+            return column(db, mine, self.owner, self.run.id)
+
+    def needed_by(self, id: str) -> list[Row]:
+        with self.open() as db:
+            query = "SELECT tasks.* FROM needs JOIN tasks ON id = needed WHERE task = ?"
+            return db.execute(query, [id]).fetchall()
+
+
+def find(db: Connection, id: str) -> Row:
+    task: Row | None = db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone()
+    if task is None:
+        raise LookupError(f"there is no task {id}. Create it first, or see task_list.")
+    return task
+
+
+def find_cycle(db: Connection, id: str, needs: Sequence[str]) -> list[str]:
+    """A path from `id` through `needs` and back, found by walking what already waits for `id`."""
+    towards, queue = {id: id}, [id]
+    for task in queue:
+        if task in needs:
+            path = [id, task]
+            while path[-1] != id:
+                path.append(towards[path[-1]])
+            return path
+        for waiting in column(db, "SELECT task FROM needs WHERE needed = ?", task):
+            if waiting not in towards:
+                towards[waiting] = task
+                queue.append(waiting)
+    return []
+
+
+def column(db: Connection, query: str, *values: str) -> list[str]:
+    return [row[0] for row in db.execute(query, values)]

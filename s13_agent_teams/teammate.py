@@ -1,0 +1,94 @@
+"""A teammate is a child that does not end with its answer. It looks for more work, or sleeps."""
+
+from sqlite3 import Row
+from threading import Thread
+
+from common.agent import Agent
+from common.runtime.inbox import Note
+from common.runtime.prompts import wake
+from common.types import Halt
+from s10_task_graph.tasks import board_of, briefing
+from s13_agent_teams import mail
+from s13_agent_teams.plan import Plans
+from s13_agent_teams.worktree import Worktree
+
+SHUTDOWN = Note("Please stop.", "shutdown", when_idle=True)
+LOOK_AGAIN = 0.25  # seconds. Another process can make a task ready, and cannot wake us.
+
+
+class Teammate:
+    def __init__(self, lead: Agent, agent: Agent, worktree: Worktree) -> None:
+        self.lead, self.agent, self.worktree = lead, agent, worktree
+        self.board = board_of(agent)
+        self.tried: set[str] = set()  # A task that it gave back is for someone else.
+        self.doing = "starting"
+        self.active = True
+        self.thread = Thread(target=self.live, daemon=True)
+
+    def live(self) -> None:
+        try:
+            self.work_until_asked_to_stop()
+            self.leave("I have stopped, as you asked.")
+        except Halt as halt:
+            self.leave(f"I have stopped. {halt}")
+        except Exception as error:
+            self.leave(f"I have crashed ({type(error).__name__}: {error}).")
+
+    def work_until_asked_to_stop(self) -> None:
+        while not self.agent.cancel.is_set():
+            work = self.find_work()
+            if work is SHUTDOWN:
+                return
+            if work is None:
+                self.doing = "idle"
+                self.agent.inbox.wait(LOOK_AGAIN)  # Sleeping calls no model, so it costs nothing.
+            else:
+                self.take_turn(work if isinstance(work, Note) else self.prepare(work))
+        raise Halt("cancelled", "Interrupted.")
+
+    def find_work(self) -> Note | Row | None:
+        """Mail comes first, and then a task, unless it holds one or is waiting for a verdict."""
+        with self.agent.shared(mail.Post).lock:  # So that no mail arrives as we declare it idle.
+            work: Note | Row | None = self.agent.inbox.take()
+            waiting = self.agent.shared(Plans).get(self.agent.name) == "submitted"
+            if not (work or waiting or self.board.held()):
+                work = self.board.claim_next(skip=self.tried)
+            (self.lead.inbox.expect if work else self.lead.inbox.stop_expecting)(self.agent.name)
+            return work
+
+    def prepare(self, task: Row) -> Note:
+        """A task builds on those that it needs, so their commits are merged in first."""
+        self.tried.add(task["id"])
+        owners = {needed["owner"] for needed in self.board.needed_by(task["id"])}
+        problems = self.worktree.catch_up(sorted(owners - {mail.LEAD}))
+        return Note("\n".join([briefing(self.board, task), *problems]), "task")
+
+    def take_turn(self, note: Note) -> None:
+        self.doing = "working"
+        outcome = wake(self.agent, note)
+        if outcome.status not in ("finished", "out_of_steps"):
+            raise Halt(outcome.status, outcome.problem)
+        held = "".join(f"\nI still hold {id}, and wait for your word." for id in self.board.held())
+        mail.send(self.agent, mail.LEAD, (outcome.answer or outcome.problem) + held)
+
+    def leave(self, why: str) -> None:
+        """However it ends, its task goes back and its work is kept."""
+        self.doing, said = "stopped", [why]
+        try:
+            for id in self.board.held():
+                note = f"{self.agent.name} stopped half-way. See {self.worktree.folder}"
+                self.board.update(id, "pending", note)
+                said.append(f"The task {id} is free again.")
+            said.append(self.worktree.close())
+        except Exception as error:
+            said.append(f"Tidying up failed ({error}). See {self.worktree.folder}")
+        with self.agent.shared(mail.Post).lock:
+            try:
+                # After Ctrl-C, waking the lead would start the work up again.
+                if interrupted := self.agent.cancel.is_set():
+                    self.agent.terminal.warn(f"{self.agent.name}: {' '.join(said)}")
+                mail.send(self.agent, mail.LEAD, " ".join(said), wake=not interrupted)
+            finally:
+                self.active = False
+                del self.agent.shared(mail.Post).agents[self.agent.name]
+                self.lead.inbox.stop_expecting(self.agent.name)

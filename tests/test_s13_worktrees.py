@@ -1,0 +1,94 @@
+import pytest
+
+from s03_permissions.sandbox import why_unavailable
+from s13_agent_teams.code import build as s13
+from s13_agent_teams.git import GitError, git
+from s13_agent_teams.worktree import Worktree
+from tests.helpers import bash, commit, need, write
+
+
+@pytest.fixture
+def build():
+    return s13
+
+
+@pytest.fixture
+def tree(repository, start):
+    tree = Worktree(start("--permission-mode", "bypassPermissions"), "ann")
+    tree.open()
+    return tree
+
+
+def snapshot(folder):
+    files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    return files, git(folder, "status", "--porcelain"), git(folder, "rev-parse", "HEAD")
+
+
+def test_a_merge_leaves_uncommitted_work_as_it_is(tree, workspace):
+    commit(tree.folder, "café.txt", "theirs")
+    commit(workspace, "b", "ours")
+    write(workspace / "a", "staged")
+    git(workspace, "add", "a")
+    write(workspace / "b", "not staged")
+    write(workspace / "c", "untracked")
+    files, status, _ = snapshot(workspace)
+    assert tree.merge_back() == "Merged café.txt."
+    assert snapshot(workspace)[:2] == (files | {"café.txt": b"theirs"}, status)
+    assert "removed" in tree.close() and git(workspace, "branch") == "* main"
+
+
+@pytest.mark.parametrize("ours", ["committed", "changed", "untracked", "ignored"])
+def test_a_merge_that_would_do_harm_names_the_file_and_touches_nothing(tree, workspace, ours):
+    name = "a" if ours in ("committed", "changed") else "new"
+    commit(tree.folder, name, "theirs")
+    commit(workspace, name, "ours") if ours == "committed" else write(workspace / name, "ours")
+    write(workspace / ".git/info/exclude", "new" * (ours == "ignored"))
+    git(workspace, "config", "merge.autoStash", "true")
+    before = snapshot(workspace)
+    with pytest.raises(GitError, match=rf"(conflict: |\t){name}\b"):
+        tree.merge_back()
+    assert snapshot(workspace) == before and not (workspace / ".git/MERGE_HEAD").exists()
+
+
+@pytest.mark.parametrize("work", ["commit", "untracked", "detached"])
+def test_work_that_is_not_merged_is_kept_and_can_be_taken_up(tree, workspace, work):
+    git(workspace, "config", "status.showUntrackedFiles", "no")
+    if work == "detached":
+        git(tree.folder, "checkout", "--detach")
+    write(tree.folder / "b", "x") if work == "untracked" else commit(tree.folder, "b", "x")
+    assert f"kept in {tree.folder}" in tree.close()
+    assert (Worktree(tree.agent, "ann").open() / "b").read_text() == "x"
+
+
+def test_a_worktree_has_one_user_at_a_time(tree):
+    with pytest.raises(RuntimeError, match="another program"):
+        Worktree(tree.agent, "ann").open()
+    assert "in use" in Worktree(tree.agent, "ann").close() and tree.folder.exists()
+
+
+def test_our_git_runs_no_hook(tree, workspace):
+    commit(tree.folder, "b", "x")
+    write(workspace / ".git/hooks/post-merge", "#!/bin/sh\ntouch canary").chmod(0o755)
+    tree.merge_back()
+    assert not (workspace / "canary").exists()
+
+
+def test_in_the_sandbox_it_can_commit_and_reach_nothing_else(tree, use, workspace):
+    need(not why_unavailable(), "bubblewrap")
+    git(workspace, "gc", "--quiet")
+    child = tree.agent.child("ann")
+    child.workspace, dot_git = tree.folder, workspace / ".git"
+    before = snapshot(workspace)
+    forbidden = [
+        "git update-ref refs/heads/main HEAD",
+        "git config core.editor x",
+        f"touch {dot_git}/hooks/canary",
+        f"echo . > {dot_git}/worktrees/ann/commondir",
+        "echo x > .git",
+    ]
+    done, *refused = use(child, bash("touch b; git add b; git commit -m b"), *map(bash, forbidden))
+    assert done["content"].startswith("exit=0")
+    assert not [result for result in refused if result["content"].startswith("exit=0")]
+    use(child, bash(f"echo x > {workspace}/a; touch {dot_git}/worktrees/ann/config.worktree"))
+    assert snapshot(workspace) == before and tree.merge_back() == "Merged b."
+    assert not (dot_git / "worktrees/ann/config.worktree").exists()
