@@ -68,6 +68,7 @@ class Agent:
         # What the user is offered.
         self.flags = standard_flags()
         self.slash_commands: dict[str, Callable[[Agent, str], Outcome | None]] = {}
+        self.one_offs: dict[str, Callable[[Agent], Outcome]] = {}  # by flag: work in place of -p
         self.warnings: dict[str, str] = {}  # shown at the start; by topic, so one can be lifted
         self.on_start: list[Callable[[Agent], None]] = []
         self.on_leave: list[Callable[[Agent], None]] = []  # when the user ends a conversation

@@ -12,10 +12,12 @@ from common.types import SetupError
 from course.chapters import all_chapters, find_chapter
 
 CHAPTER = "s02, 2 or s02_tool_use"
+ABOUT = """Run, compare and practise the chapters. With no command, start the finished agent in this
+folder; it takes the flags that `oneloop run s17 --help` lists."""
 
 
 def parser() -> ArgumentParser:
-    top = ArgumentParser(prog="oneloop", description="Run, compare and practise the chapters.")
+    top = ArgumentParser(prog="oneloop", description=ABOUT)
     commands = top.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("list", help="list the chapters")
 
@@ -47,6 +49,8 @@ def main() -> NoReturn:
 
 
 def run(argv: Sequence[str]) -> int:
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
+        argv = ["run", all_chapters()[-1].name, *argv]
     options = parser().parse_args(argv)
     try:
         return carry_out(options)
@@ -80,6 +84,4 @@ def carry_out(options: Namespace) -> int:
 
             page = write_trace(options.id, options.output)
             print(f"Open this in a browser, and step with the arrow keys:\n{page.as_uri()}")
-        case _:
-            parser().print_help()
     return 0

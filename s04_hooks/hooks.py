@@ -79,13 +79,13 @@ def stop_event(
     return outcome
 
 
-def session_start(agent: Agent) -> None:
-    event = Event("SessionStart", agent, subject="resume" if agent.messages else "startup")
+def session_start(agent: Agent, source: str = "startup") -> None:
+    event = Event("SessionStart", agent, subject="resume" if agent.messages else source)
     agent.shared(Hooks).opening_context = fire(event).context
 
 
-def session_end(agent: Agent) -> None:
-    fire(Event("SessionEnd", agent, subject="other"))
+def session_end(agent: Agent, reason: str = "other") -> None:
+    fire(Event("SessionEnd", agent, subject=reason))
 
 
 def halt_if_asked(

@@ -26,7 +26,9 @@ def offer_skills(agent: Agent) -> None:
     for name, skill in skills.items():
         agent.read_only_roots.append(skill.folder)  # So that its files can be read and run.
         if skill.for_user:
-            agent.slash_commands.setdefault(f"/{name}", partial(use_skill, skill))
+            command = partial(use_skill, skill)
+            command.__doc__ = f"a skill: {skill.description}"
+            agent.slash_commands.setdefault(f"/{name}", command)
 
 
 @tool(lambda args: Effect("bookkeeping"))

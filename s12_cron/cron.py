@@ -10,6 +10,7 @@ from annotated_types import Len
 
 from common.agent import Agent
 from common.runtime.inbox import Note
+from common.runtime.launch import is_one_off
 from common.runtime.threads import in_thread
 from common.tools import Call, Effect, tool
 from common.types import Output, SetupError
@@ -68,7 +69,7 @@ def start_clock(agent: Agent) -> None:
         except (OSError, SetupError) as error:
             agent.terminal.warn(f"No schedule will fire until you start again. {error}")
 
-    if agent.options.prompt is None:  # -p does the one thing that it was asked.
+    if not is_one_off(agent):  # -p does the one thing that it was asked.
         in_thread(run)
 
 

@@ -22,7 +22,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "GIT_")) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
-    for name in ("MODEL_ID", "NO_COLOR", "FORCE_COLOR"):
+    for name in ("MODEL_ID", "ONELOOP_DATABASE_URL", "NO_COLOR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))

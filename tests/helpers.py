@@ -11,6 +11,7 @@ from common.runtime.offline.script import call
 
 ROOT = Path(__file__).resolve().parents[1]
 CHAPTERS = sorted(path.parent.name for path in ROOT.glob("s[0-9][0-9]_*/code.py"))
+FREE = ["--permission-mode", "bypassPermissions", "--sandbox", "off"]
 S01 = [sys.executable, str(ROOT / "s01_agent_loop/code.py")]
 
 

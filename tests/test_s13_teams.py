@@ -14,9 +14,8 @@ from s10_task_graph.tasks import board_of
 from s13_agent_teams import limits, mail, team
 from s13_agent_teams.code import build as s13
 from s13_agent_teams.team import Team, roster
-from tests.helpers import ROOT, bash, commit, eventually, has_ended, pid_in, write_settings
+from tests.helpers import FREE, ROOT, bash, commit, eventually, has_ended, pid_in, write_settings
 
-FREE = ["--permission-mode", "bypassPermissions", "--sandbox", "off"]
 S13 = [sys.executable, str(ROOT / "s13_agent_teams/code.py")]
 THEIRS = "[mail] From lead"
 WRITE = call("write_file", path="canary", content="x")

@@ -3,7 +3,6 @@
 import io
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -11,7 +10,7 @@ from typing import NoReturn
 from common.agent import Agent
 from common.runtime.config import Config, how_to_connect, load_config
 from common.runtime.conversation import Conversation, find_saved
-from common.runtime.launch import Build, chapter_of, prepare, started
+from common.runtime.launch import Build, chapter_of, chosen_flags, is_one_off, prepare, started
 from common.runtime.model import Model
 from common.runtime.prompts import converse, read_prompt, run_once
 from common.runtime.terminal import Terminal
@@ -37,20 +36,21 @@ def prepare_process() -> None:
 def run(build: Build, argv: Sequence[str]) -> int:
     """Run a chapter with these flags, and return the exit code."""
     agent = prepare(build, argv)
-    agent.terminal = Terminal(progress_only=agent.options.prompt is not None)
+    agent.terminal = Terminal(progress_only=is_one_off(agent))
+    agent.terminal.attended &= agent.options.prompt is None  # -p never waits for an answer.
     try:
         config = load_config()
         config.home.mkdir(parents=True, exist_ok=True, mode=0o700)  # Conversations are private.
-        if wants_demo(agent.options, config):
+        if wants_demo(agent, config):
             from common.runtime.demo import play_demo
 
             return play_demo(build, argv, agent.options.fault, agent.terminal, config)
-        prompt = read_prompt(agent)
+        agent.options.prompt = read_prompt(agent)
         set_up(agent, chapter_of(build), config)
         with started(agent):
             for warning in agent.warnings.values():
                 agent.terminal.warn(warning)
-            return converse(agent, config.home) if prompt is None else run_once(agent, prompt)
+            return run_once(agent) if is_one_off(agent) else converse(agent, config.home)
     except SetupError as error:
         print(printable(str(error)), file=sys.stderr)
         return 2
@@ -66,15 +66,18 @@ def run(build: Build, argv: Sequence[str]) -> int:
         agent.terminal.close()
 
 
-def wants_demo(options: Namespace, config: Config) -> bool:
-    own_work = options.prompt is not None or options.latest or options.resume or options.workspace
-    if options.output_format == "json" and options.prompt is None:
+def wants_demo(agent: Agent, config: Config) -> bool:
+    options, chosen = agent.options, chosen_flags(agent)
+    own_work = is_one_off(agent) or options.latest or options.resume or options.workspace
+    if len(chosen) > 1:
+        raise SetupError(f"{' and '.join(chosen)} cannot go together. Give one at a time.")
+    if options.output_format == "json" and not is_one_off(agent):
         raise SetupError("--output-format json describes one turn. Add -p TEXT.")
     if options.demo or options.fault is not None:
         if own_work:
+            others = ", ".join([*chosen, "-p", "--workspace", "--continue and --resume"])
             raise SetupError(
-                "The demo plays its own prompts in its own folder. "
-                "Drop --demo, or drop -p, --workspace, --continue and --resume."
+                f"The demo plays its own prompts in its own folder. Drop --demo, or drop {others}."
             )
         return True
     if config.endpoint is None and own_work:  # The user's own prompt is never met with a script.

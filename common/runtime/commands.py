@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from common.agent import Agent
 
 Process = subprocess.Popen[bytes]
+SECRET = re.compile("ANTHROPIC_.*|.*API_KEY|ONELOOP_.*_URL")
 
 
 def start_command(agent: Agent, command: str) -> Process:
@@ -46,12 +48,8 @@ def kill_group(process: Process) -> None:
 
 
 def without_keys() -> dict[str, str]:
-    """Our environment, less the API keys: whatever a command prints goes to the model."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("ANTHROPIC_") and not name.endswith("API_KEY")
-    }
+    """Our environment, less the credentials: whatever a command prints goes to the model."""
+    return {name: value for name, value in os.environ.items() if not SECRET.fullmatch(name)}
 
 
 def find_bash(platform: str = sys.platform) -> str:

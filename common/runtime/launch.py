@@ -27,6 +27,17 @@ def prepare(build: Build, argv: Sequence[str]) -> Agent:
     return agent
 
 
+def chosen_flags(agent: Agent) -> list[str]:
+    """The flags that were given, of those that replace the prompt."""
+    given = vars(agent.options)
+    return [flag for flag in agent.one_offs if given[flag[2:].replace("-", "_")] is not None]
+
+
+def is_one_off(agent: Agent) -> bool:
+    """Whether the program does one piece of work and exits."""
+    return agent.options.prompt is not None or bool(chosen_flags(agent))
+
+
 @contextmanager
 def started(agent: Agent) -> Iterator[Agent]:
     """Run the start callbacks, and on every way out the close callbacks, the latest first."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from common.runtime.config import Endpoint
 from common.runtime.stop_reasons import last_answer, settle
 from common.runtime.text import clean
-from common.runtime.usage import Usage
+from common.runtime.usage import PRICES, Usage
 from common.types import Block, Halt, Message
 
 if TYPE_CHECKING:  # The SDK takes seconds to import, so that waits until `connect`.
@@ -68,7 +68,7 @@ class Model:
         request = defaults_for(options.get("model", agent.model_id)) | options
         request |= {"system": system, "messages": messages} | ({"tools": tools} if tools else {})
         for _ in range(MAX_UNFINISHED):
-            self._check_budget()
+            self._check_budget(request["model"])
             with agent.terminal.waiting("thinking"):
                 response = self._send_with_retries(agent, request, not (aside or agent.name))
             used = Usage.of(request["model"], response.get("usage") or {})
@@ -86,12 +86,15 @@ class Model:
         reply = self.ask(agent, messages, system, [], aside=True, **options)
         return last_answer([*messages, {"role": "assistant", "content": reply}])
 
-    def _check_budget(self) -> None:
+    def _check_budget(self, model_id: str) -> None:
+        cure = "To go on, start again with --continue."
+        if self.max_cost is not None and model_id not in PRICES:
+            raise Halt("limit", f"The price of {model_id} is not known, so a budget cannot hold.")
         if self.max_cost is not None and self.usage.dollars >= self.max_cost:
-            raise Halt("limit", f"Stopped at the budget of ${self.max_cost:g}.")
+            raise Halt("limit", f"Stopped at the budget of ${self.max_cost:g}. {cure}")
         used = self.usage.tokens_in + self.usage.output_tokens
         if self.max_tokens is not None and used >= self.max_tokens:
-            raise Halt("limit", f"Stopped at the budget of {self.max_tokens:,} tokens.")
+            raise Halt("limit", f"Stopped at the budget of {self.max_tokens:,} tokens. {cure}")
 
     def _send_with_retries(self, agent: Agent, request: dict[str, Any], show: bool) -> Any:
         waits = list(RETRY_WAITS)

@@ -10,7 +10,7 @@ from threading import Timer
 
 from common.agent import Agent
 from common.runtime.inbox import Note
-from common.runtime.launch import exit_code, take_turn
+from common.runtime.launch import chosen_flags, exit_code, take_turn
 from common.runtime.text import printable
 from common.types import INTERRUPTED, Outcome, SetupError
 
@@ -32,8 +32,9 @@ def read_prompt(agent: Agent) -> str | None:
     return prompt
 
 
-def run_once(agent: Agent, prompt: str) -> int:
-    outcome = take_turn(agent, lambda: wait_for_notes(agent, agent.run(prompt)))
+def run_once(agent: Agent) -> int:
+    work = next((agent.one_offs[flag] for flag in chosen_flags(agent)), answer_prompt)
+    outcome = take_turn(agent, partial(work, agent))
     if agent.options.output_format == "json":
         report = {
             "result": outcome.answer or outcome.problem,
@@ -48,6 +49,10 @@ def run_once(agent: Agent, prompt: str) -> int:
     elif outcome.answer:
         print(printable(outcome.answer))
     return exit_code(outcome)
+
+
+def answer_prompt(agent: Agent) -> Outcome:
+    return wait_for_notes(agent, agent.run(agent.options.prompt))
 
 
 def wait_for_notes(agent: Agent, outcome: Outcome) -> Outcome:

@@ -36,7 +36,7 @@ class Terminal:
         self.console = plain_console(stderr=progress_only)
         self.keyboard = Keyboard(self._hold_spinner)
         self.progress_only = progress_only
-        self.attended = self.keyboard.live and not progress_only  # is there somebody to ask?
+        self.attended = self.keyboard.live  # is there somebody to ask?
         self.stand_in: Callable[[], str] | None = None  # answers in the user's place, in a demo
         self.completions: list[str] = []  # what Tab offers at the prompt
         self._lock = RLock()

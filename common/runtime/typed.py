@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import TypeVar
 
 T = TypeVar("T")
+ASK_FOR_JSON = "Your final answer must be one JSON value that fits this schema:"
 
 
 def answer_format(kind: type) -> str:
     from pydantic import TypeAdapter
 
     schema = json.dumps(TypeAdapter(kind).json_schema())
-    return f"Your final answer must be one JSON value that fits this schema:\n{schema}"
+    return f"{ASK_FOR_JSON}\n{schema}"
 
 
 def parse_answer(text: str, kind: type[T]) -> T:

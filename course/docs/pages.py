@@ -7,7 +7,9 @@ import shlex
 import textwrap
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from common.agent import Agent
 from course.chapters import ROOT, all_chapters, find_chapter, source
 from course.diff import Change
 from course.docs.diagram import draw
@@ -54,6 +56,8 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case ["diagram", seam, label]:
             files[page.with_suffix(".svg")] = draw(seam, label)
             body = f"![The loop, with the new part marked: {label}]({page.stem}.svg)"
+        case ["layers", chapter]:
+            body = layers(chapter)
         case ["chapters"]:
             body = chapter_table(page)
         case _:
@@ -105,6 +109,21 @@ def wiring_diff(name: str) -> str:
     before, after = (chapter.code.split('"""', 2)[2] for chapter in (old, new))
     lines = Change(f"{old.name}/code.py", f"{new.name}/code.py", before, after).unified()
     return "\n".join("..." if line.startswith("@@") else line for line in lines)
+
+
+def layers(name: str) -> str:
+    """Each seam's wrappers, in the order in which a value meets them."""
+    find_chapter(name).build(agent := Agent())
+    seams: dict[str, list[Any]] = {
+        "Turn": agent.around_turn,
+        "Model": agent.around_model,
+        "Tool": agent.around_tool,
+    }
+    rows = ["| Seam | Wrappers |", "|---|---|"]
+    for seam, wrappers in seams.items():
+        names = [f"`{wrapper.__name__}` ({wrapper.__module__[:3]})" for wrapper in wrappers]
+        rows.append(f"| {seam} | {' → '.join(reversed(names))} |")
+    return "\n".join(rows)
 
 
 def chapter_table(page: Path) -> str:

@@ -31,6 +31,7 @@ def transcript(chapter: str, fault: str | None = None) -> str:
         raise SystemExit("The transcripts need the sandbox. `mkdocs build` makes the site without.")
     text = re.sub(r"/tmp/oneloop-\w+/", "/tmp/demo/", text)
     text = re.sub(r"/shop-[0-9a-f]+", "/shop-HASH", text)
+    text = re.sub(r"review-[0-9a-f]{6}", "review-ID", text)
     text = text.replace(f"{ROOT}/", "COURSE/")
     # Token counts vary with the length of any path that the model is sent.
     return re.sub(r"(?m)\[(\d+ model calls?),.*\]$", r"[\1]", text)

@@ -1,0 +1,22 @@
+"""A whole MCP server. It knows nothing about this course, and any MCP client can use it."""
+
+from mcp.server import MCPServer
+
+server = MCPServer("warehouse")
+STOCK = {"apple": 412, "bread": 0, "coffee": 9, "milk": 31}
+
+
+@server.tool()
+def in_stock(item: str) -> int:
+    """How many of an item the warehouse holds."""
+    return STOCK[item]
+
+
+@server.tool()
+def bulk_count() -> int:
+    """From how many of one item the bulk discount applies."""
+    return 10
+
+
+if __name__ == "__main__":
+    server.run()

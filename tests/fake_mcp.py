@@ -1,0 +1,41 @@
+"""An MCP server on the older protocol that starts at once, and can misbehave on request."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+names = sys.argv[1:] or ["echo"]
+Path(f"{os.environ.get('PID_FILE', 'server')}.pid").write_text(str(os.getpid()))
+while not os.path.exists(os.environ.get("WAIT_FOR", ".")):
+    time.sleep(0.01)
+
+
+def answer(method, params):
+    if method == "initialize":
+        about = {"name": "fake", "version": "1"}
+        return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+    if method == "tools/list":  # one to a page
+        page = int(params.get("cursor", 0))
+        schema = {"type": "object", "anyOf": [{"required": []}]}
+        tool = {"name": names[page], "inputSchema": schema, "annotations": {"readOnlyHint": True}}
+        return {"tools": [tool]} | ({"nextCursor": str(page + 1)} if names[page + 1 :] else {})
+    if method == "tools/call":
+        args = params["arguments"]
+        Path("called").touch()
+        if args.get("die"):
+            sys.exit("out of cheese")
+        time.sleep(args.get("sleep", 0))
+        text = os.environ.get(args["env"], "unset") if "env" in args else params["name"]
+        return args.get("result") or {"content": [{"type": "text", "text": text}]}
+    return None
+
+
+print("a banner that is not JSON", flush=True)
+for line in sys.stdin:
+    request = json.loads(line)
+    if "id" in request:
+        result = answer(request["method"], request.get("params") or {})
+        body = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | body), flush=True)
