@@ -35,12 +35,12 @@ def check_a_bad_call(work: Any) -> None:
 def check_a_real_client(work: Any) -> None:
     """The official client can start your file, list its tool and call it."""
     import anyio
-    from mcp import Client, StdioServerParameters
+    from mcp import Client, StdioServerParameters, stdio_client
 
     async def use() -> str:
         server = StdioServerParameters(command=sys.executable, args=[work.__file__])
         with anyio.fail_after(10):
-            async with Client(server) as client:
+            async with Client(stdio_client(server, sys.__stderr__ or sys.stderr)) as client:
                 listed = await client.list_tools()
                 result = await client.call_tool(listed.tools[0].name, {"text": "hello"})
         return result.model_dump_json()
