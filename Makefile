@@ -4,7 +4,7 @@ ifeq ($(OS),Windows_NT)
 BIN := .venv/Scripts
 endif
 
-.PHONY: run test dev lint docs docs-check
+.PHONY: run test test-live bench dev lint docs docs-check
 
 run: .venv/has-test
 	@echo "For the commands in the lessons, first run: source $(BIN)/activate"
@@ -12,6 +12,13 @@ run: .venv/has-test
 
 test: .venv/has-test
 	$(BIN)/python -m pytest -n 3
+
+# This one talks to the endpoint that you have configured.
+test-live: .venv/has-test
+	$(BIN)/python -m benchmarks.live
+
+bench: .venv/has-test .venv/mini/installed
+	$(BIN)/python -m benchmarks .venv/mini/bin/mini
 
 dev: .venv/has-test .venv/has-dev
 
@@ -33,4 +40,10 @@ docs-check: dev
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "One Loop needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12 run")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
+	@touch $@
+
+# The peer that `make bench` measures, in a venv of its own.
+.venv/mini/installed: | .venv/has-test
+	$(PYTHON) -m venv .venv/mini
+	.venv/mini/bin/pip install --quiet --disable-pip-version-check mini-swe-agent==2.4.6
 	@touch $@

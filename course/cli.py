@@ -40,6 +40,8 @@ def parser() -> ArgumentParser:
     add = commands.add_parser("trace", help="make a page of a saved conversation").add_argument
     add("id", nargs="?", help="the conversation's id (default: the latest, demos included)")
     add("-o", "--output", type=Path, metavar="FILE", help="default: trace-ID.html")
+
+    commands.add_parser("doctor", help="check the shell, git, the sandbox and the endpoint")
     return top
 
 
@@ -84,4 +86,8 @@ def carry_out(options: Namespace) -> int:
 
             page = write_trace(options.id, options.output)
             print(f"Open this in a browser, and step with the arrow keys:\n{page.as_uri()}")
+        case "doctor":
+            from course.doctor import doctor
+
+            return doctor()
     return 0

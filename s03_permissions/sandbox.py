@@ -67,7 +67,8 @@ def why_unavailable() -> str:
         return "it needs Linux and bubblewrap (apt install bubblewrap)."
     trial = [*BWRAP, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true"]
     done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    return f"it needs user namespaces ({done.stderr.strip()})." if done.returncode else ""
+    cure = "Allow them: on Ubuntu, see sysctl kernel.apparmor_restrict_unprivileged_userns."
+    return f"it needs user namespaces ({done.stderr.strip()}). {cure}" if done.returncode else ""
 
 
 def start_in_sandbox(agent: Agent, command: str) -> Process:
