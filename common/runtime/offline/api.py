@@ -29,7 +29,7 @@ class OfflineAPI:
         self._scripts: dict[str, deque[Step]] = defaultdict(deque)
         self._standing: dict[str, Step] = {}
         self._cached: set[str] = set()
-        self._paused = False
+        self._paused: set[str] = set()  # the histories that end in a reply that may go on
         self._last_id = 0
         self._lock = Lock()
 
@@ -76,9 +76,9 @@ class OfflineAPI:
     def _check(self, request: dict[str, Any]) -> tuple[rules.Prefix, dict[str, int]]:
         rules.check_parameters(request)
         rules.check_history(request["messages"])
-        if request["messages"][-1]["role"] == "assistant" and not self._paused:
-            raise rules.Rejected("the last message must not be the assistant's")
         prefix, sizes = rules.check_signatures(request)
+        if request["messages"][-1]["role"] == "assistant" and prefix.digest not in self._paused:
+            raise rules.Rejected("the last message must not be the assistant's")
         if prefix.tokens > self.window:
             raise rules.Rejected(f"prompt is too long: {prefix.tokens} tokens > {self.window}")
         return prefix, sizes
@@ -112,7 +112,8 @@ class OfflineAPI:
 
         content = self._content(request, reply, prefix)
         calls = any(block["type"] == "tool_use" for block in content)
-        self._paused = reply.stop_reason in ("pause_turn", "compaction")
+        if reply.stop_reason in ("pause_turn", "compaction"):
+            self._paused.add(prefix.digest)
         return {
             "id": f"msg_{prefix.digest[:12]}",
             "type": "message",

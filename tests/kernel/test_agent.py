@@ -77,11 +77,11 @@ def test_a_child_has_the_tool_wrappers_but_not_the_turn_wrappers_or_history(agen
     seen = []
     agent.around_tool.append(lambda a, inner, call: seen.append(f"tool {a.name}") or inner(call))
     agent.around_turn.append(lambda a, inner, turn: seen.append(f"turn {a.name}") or inner(turn))
-    agent.state["plan"] = "secret"
+    agent.state["mine"] = "secret"
     child = agent.child("helper")
     assert use(child, bash("echo hi"))[0]["content"].endswith("hi")
     assert seen == ["tool helper"]
-    assert (agent.messages, child.state) == ([], {})
+    assert agent.messages == [] and "mine" not in child.state
     assert agent.model.usage.calls == 2
     assert child.cancel is agent.cancel and child.shared(list) is agent.shared(list)
     assert child.conversation.path.parent.name == agent.conversation.id

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from common.runtime import config
+from common.runtime import cli, config
 from common.runtime.config import load_config
 from common.types import SetupError
 from tests.helpers import ROOT
@@ -23,11 +23,16 @@ def test_an_unedited_example_sets_nothing():
         b"ANTHROPIC_API_KEY=\nANTHROPIC_AUTH_TOKEN=canary\n",
     ],
 )
-def test_the_key_in_env_file_beats_an_empty_one_in_the_shell(monkeypatch, saved):
+def test_the_key_in_env_file_beats_an_empty_one_in_the_shell(
+    monkeypatch, api, build, capsys, saved
+):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "")
     config.COURSE_ENV.write_bytes(saved)
-    endpoint = load_config().endpoint
-    assert (endpoint.key, endpoint.source) == ("canary", str(config.COURSE_ENV))
+    keys = []
+    monkeypatch.setattr(cli, "Model", lambda endpoint: keys.append(endpoint.key) or api.model())
+    api.script("Hello.")
+    assert cli.run(build, ["-p", "Go."]) == 0
+    assert keys == ["canary"] and f"from {config.COURSE_ENV}" in capsys.readouterr().err
 
 
 def test_a_key_never_goes_to_a_host_from_another_source(monkeypatch):

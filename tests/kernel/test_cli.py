@@ -41,11 +41,12 @@ def test_json_output_is_one_object(offline, api, run, home):
     assert list(home.rglob(f"{report['session_id']}.jsonl"))
 
 
-def test_a_model_that_never_stops_ends_with_exit_code_3(offline, api, run):
-    api.script(*[bash("true")] * 30)
+def test_a_model_that_never_stops_ends_with_exit_code_3(offline, api, run, chapter):
+    cap = 25 if chapter.short == "s01" else 200
+    api.always(bash("true"))
     code, out, err = run("-p", "Go.", "--output-format", "json")
-    assert (code, len(api.requests)) == (3, 25)
-    assert json.loads(out)["is_error"] and "step cap (25)" in err
+    assert (code, json.loads(out)["num_turns"]) == (3, cap)
+    assert json.loads(out)["is_error"] and f"step cap ({cap})" in err
 
 
 def test_blank_lines_do_not_quit(offline, api, run):
@@ -135,13 +136,14 @@ def test_p_waits_for_an_expected_note_up_to_a_limit(offline, api, run, build, mo
     assert (code, out) == (3, "job: It ended.\n") and "waiting for job 2" in err
 
 
-def test_a_chapter_starts_without_the_sdk_and_unshadows_code():
+def test_a_chapter_starts_without_the_sdk_and_unshadows_code(chapter):
     probe = (
         "import runpy, sys\n"
-        f"sys.path[0] = {str(ROOT / 's01_agent_loop')!r}; sys.argv[1:] = ['--help']\n"
+        f"sys.path[0] = {str(chapter.folder)!r}; sys.argv[1:] = ['--help']\n"
         "try: runpy.run_path(sys.path[0] + '/code.py', run_name='__main__')\n"
         "except SystemExit: import code\n"
-        "print(hasattr(code, 'interact'), {'anthropic', 'pydantic'} & set(sys.modules))"
+        "slow = {'anthropic', 'pydantic', 'mcp', 'dbos'}\n"
+        "print(hasattr(code, 'interact'), slow & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "True set()"

@@ -9,12 +9,12 @@ from common.runtime import cli
 from common.runtime.conversation import Conversation
 from common.types import SetupError
 from s02_tool_use.code import build as s02
-from tests.helpers import S01, bash, eventually, has_ended, pid_in
+from tests.helpers import bash, eventually, has_ended, pid_in
 
 
 def test_continue_restores_history_state_system_and_tools(start, api, use):
     first = start()
-    first.state["plan"] = ["việc một"]
+    first.state["mine"] = ["việc một"]
     use(first, bash("echo 你好"))
     second = start("--continue", build=s02)  # As after an upgrade that added tools.
     assert (second.messages, second.state) == (first.messages, first.state)
@@ -67,12 +67,12 @@ def test_one_conversation_cannot_be_open_twice(agent, use, home):
         Conversation(home, {}, print).load(agent.conversation.path)
 
 
-def test_another_chapters_conversation_is_refused_by_name(offline, api, build, capsys):
+def test_another_chapters_conversation_is_refused_by_name(offline, api, chapter, capsys):
     api.script("Hi.")
-    cli.run(build, ["-p", "Go.", "--output-format", "json"])
+    cli.run(chapter.build, ["-p", "Go.", "--output-format", "json"])
     saved = json.loads(capsys.readouterr().out)["session_id"]
     assert cli.run(s02, ["--resume", saved]) == cli.run(s02, ["--continue"]) == 2
-    assert "belongs to s01_agent_loop" in capsys.readouterr().err
+    assert f"belongs to {chapter.name}" in capsys.readouterr().err
 
 
 def test_a_failing_disk_brings_one_warning_and_loses_nothing(start, use, capsys):
@@ -85,9 +85,9 @@ def test_a_failing_disk_brings_one_warning_and_loses_nothing(start, use, capsys)
     assert start("--continue").messages == agent.messages
 
 
-def test_continue_after_kill_9_in_a_call(server, api, workspace, build, capsys):
+def test_continue_after_kill_9_in_a_call(program, server, api, workspace, build, capsys):
     api.script(bash("echo $$ > pid; exec sleep 60"), lambda seen: seen.result)
-    with subprocess.Popen([*S01, "-p", "Go."], stdin=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*program, "-p", "Go."], stdin=subprocess.DEVNULL) as process:
         command = pid_in(workspace / "pid")
         process.kill()
     os.kill(command, signal.SIGKILL)
@@ -96,9 +96,9 @@ def test_continue_after_kill_9_in_a_call(server, api, workspace, build, capsys):
 
 
 @pytest.mark.parametrize("number, code", [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_stops_the_running_command_too(server, api, workspace, number, code):
+def test_a_signal_stops_the_running_command_too(program, server, api, workspace, number, code):
     api.script(bash("sleep 60 & echo $! > pid; wait"))
-    with subprocess.Popen([*S01, "-p", "Go."], stdin=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*program, "-p", "Go."], stdin=subprocess.DEVNULL) as process:
         command = pid_in(workspace / "pid")
         process.send_signal(number)
     assert process.returncode == code

@@ -7,7 +7,7 @@ import sys
 import pexpect
 import pytest
 
-from tests.helpers import S01, bash, eventually, has_ended, pid_in
+from tests.helpers import bash, eventually, has_ended, pid_in
 
 READY = "\x1b\\[\\?2004h"  # The line editor turns on bracketed paste as it starts to read.
 
@@ -35,11 +35,11 @@ def enter(child, keys, expected):
     child.expect(READY)
 
 
-def test_typing_pasting_history_and_ctrl_c(spawn, api, workspace):
+def test_typing_pasting_history_and_ctrl_c(program, spawn, api, workspace):
     def prompt():
         return api.requests[-1]["messages"][-1]["content"][0]["text"]
 
-    child = spawn(S01)
+    child = spawn(program)
     api.script("one", "two", "three", bash("sleep 60 & echo $! > pid; wait"), "four")
     enter(child, "\x1b[200~first\r\rsecond\x1b[201~", "model call")
     assert prompt() == "first\n\nsecond"
@@ -56,14 +56,15 @@ def test_typing_pasting_history_and_ctrl_c(spawn, api, workspace):
     child.expect(READY)
     eventually(lambda: has_ended(command))
     enter(child, "again", "four")
+    api.always("[]")  # Memory asks what is worth keeping.
     child.sendeof()
     child.expect(pexpect.EOF)
     assert child.wait() == 0
 
 
-def test_no_color_is_respected(spawn, api, monkeypatch):
+def test_no_color_is_respected(program, spawn, api, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    child = spawn(S01)
+    child = spawn(program)
     api.script(bash("true"), "Done.")
     enter(child, "Go.", "model calls")
     assert set(re.findall("\x1b\\[([\\d;]*)m", child.logfile_read.getvalue())) <= {"", "0"}

@@ -93,10 +93,10 @@ def test_output_is_capped_after_the_wrappers(agent, use):
         seen.append(len(output["content"]))
         return output
 
-    agent.around_tool.append(watch)
+    agent.around_tool.insert(0, watch)
     [result] = use(agent, call("add", numbers=[7], label="start" + "x" * 200_000))
     assert seen[0] > 200_000 and len(result["content"]) <= agent.max_output
-    assert result["content"].startswith("start") and result["content"].endswith("=7")
+    assert result["content"].startswith("start") and "x=7" in result["content"][-500:]
     assert "characters left out" in result["content"]
 
 

@@ -1,0 +1,56 @@
+"""Time and memory per step, at the usual size and at ten times that."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.runner import S17_TURN, Run, run
+from benchmarks.scripts import reading, repeating
+from benchmarks.server import Server
+from common.runtime.database import transaction
+from common.runtime.offline.script import call
+from s10_task_graph.board import SCHEMA
+
+STEPS = 20
+
+
+def steps(server: Server, number: int) -> Run:
+    return run(server, S17_TURN, reading(number))
+
+
+def tasks(server: Server, number: int) -> Run:
+    def fill(workspace: Path, store: Path) -> None:
+        with transaction(store / "tasks.sqlite", SCHEMA) as db:
+            for n in range(number):
+                db.execute("INSERT INTO tasks (id, subject, description) VALUES (?, 'x', '')", [n])
+                if n % 2:
+                    db.execute("INSERT INTO needs VALUES (?, ?)", [n, n - 1])
+
+    script = repeating(STEPS, lambda n: call("task_claim", id=str(n)) if n % 2 == 0 else LIST, "x")
+    return run(server, S17_TURN, script, fill)
+
+
+def notes(server: Server, number: int) -> Run:
+    def fill(workspace: Path, store: Path) -> None:
+        write_files(store / "memory", number, "note-{}.md".format)
+
+    script = repeating(STEPS, lambda n: call("recall", query=f"word{n} shop"), "Your note")
+    return run(server, S17_TURN, script, fill)
+
+
+def files(server: Server, number: int) -> Run:
+    def fill(workspace: Path, store: Path) -> None:
+        write_files(workspace, number, lambda n: f"part{n // 50}/file{n}.txt")
+
+    searches = [partial(call, "glob", pattern="**/app.py"), partial(call, "grep", pattern="TAX_")]
+    return run(server, S17_TURN, repeating(STEPS, lambda n: searches[n % 2](), "app.py"), fill)
+
+
+def write_files(folder: Path, number: int, name: Callable[[int], str]) -> None:
+    for n in range(number):
+        (folder / name(n)).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name(n)).write_text(f"The shop has word{n} and word{n % 100}.\n")
+
+
+LIST = call("task_list")
+USUAL = {steps: 100, tasks: 1_000, notes: 1_000, files: 1_000}

@@ -1,0 +1,83 @@
+"""A loopback Messages server that answers at once, and times what the client does in between."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from threading import Thread
+from typing import Any
+
+from common.runtime.offline.stream import events
+from common.types import Block
+
+Request = dict[str, Any]
+Script = Callable[[Request], list[Block]]
+
+
+@dataclass
+class Session:
+    """One client's run."""
+
+    script: Script
+    asked: list[float] = field(default_factory=list)  # when each request had arrived whole
+    answered: list[float] = field(default_factory=list)  # when its reply was about to be sent
+
+
+class Server(ThreadingHTTPServer):
+    session: Session
+    ids = count()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}"
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Server
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True  # Or each small reply would wait 40 ms for an acknowledgement.
+
+    def do_POST(self) -> None:
+        session, body = self.server.session, self.rfile.read(int(self.headers["content-length"]))
+        session.asked.append(time.perf_counter())
+        request = json.loads(body)
+        content = session.script(request)
+        calls = [block for block in content if block["type"] == "tool_use"]
+        for block in calls:
+            block["id"] = f"toolu_{next(self.server.ids):06}"
+        response = {
+            "id": "msg_bench",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": content,
+            "stop_reason": "tool_use" if calls else "end_turn",
+            "stop_sequence": None,
+            "stop_details": None,
+            "usage": {"input_tokens": len(body) // 4, "output_tokens": 20},
+        }
+        kind, reply = "application/json", json.dumps(response).encode()
+        if request.get("stream"):
+            kind, reply = "text/event-stream", b"".join(events(response, "", 0))
+        self.send_response(200)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", str(len(reply)))
+        session.answered.append(time.perf_counter())
+        self.end_headers()
+        self.wfile.write(reply)
+
+    def log_message(self, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def serve() -> Iterator[Server]:
+    with Server(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
