@@ -2,13 +2,14 @@
 
 import re
 
-NEWLINE = r"(?:\r\n|(?<!\r)\n)"
+NEWLINE = r"\r?\n"
+ANY_ENDING = r"(?:\r\n|(?<!\r)\n|\r(?!\n))"  # all that read_file shows as the end of a line
 
 
 def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> tuple[str, int]:
     """Return the new text, and how many places changed."""
     # The model writes \n even when the file has \r\n, so either one matches.
-    pattern = NEWLINE.join(map(re.escape, re.split(NEWLINE, old_text)))
+    pattern = ANY_ENDING.join(map(re.escape, re.split(NEWLINE, old_text)))
     places = len(re.findall(f"(?={pattern})", text))  # The lookahead counts overlaps too.
     if places == 0:
         raise ValueError("old_text is not in the file. Read the file, and copy the text exactly.")
@@ -23,6 +24,8 @@ def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> 
 
 def ending_near(text: str, position: int) -> str:
     """The ending of the line at `position`, or of the one before if that is the last."""
+    if "\r" in text and "\n" not in text:
+        return "\r"
     end = text.find("\n", position)
     if end < 0:
         end = text.rfind("\n")

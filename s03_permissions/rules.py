@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import unicodedata
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -42,7 +43,10 @@ class Rule:
     def parse(verdict: Verdict, text: str, roots: Roots, file: Path | None = None) -> Rule:
         if not (found := SYNTAX.fullmatch(text)):
             raise ValueError(f"{text!r} is not a rule. Write Tool or Tool(pattern).")
-        return Rule(verdict, found[1], found[2] or "", roots, file)
+        tool, pattern = found[1], found[2] or ""
+        if tool == "Bash" and not re.search("['\"]", pattern):  # Pasted text has no-break spaces.
+            pattern = re.sub(r"[^\S\n]+", " ", pattern).strip() or pattern
+        return Rule(verdict, tool, pattern, roots, file)
 
     @property
     def text(self) -> str:
@@ -82,8 +86,8 @@ class Rule:
         for base in (root, root.resolve()):
             if path.is_relative_to(base):
                 name = path.relative_to(base).as_posix() + "/" * os.path.isdir(path)
-                if self.verdict != "allow":  # On macOS and Windows, .ENV opens .env.
-                    name, pattern = name.lower(), pattern.lower()
+                if self.verdict != "allow":
+                    name, pattern = folded(name), folded(pattern)
                 return GitIgnoreSpec.from_lines([pattern]).match_file(name)
         return False
 
@@ -102,6 +106,11 @@ class Rule:
         if root != roots.workspace or (self.verdict == "allow" and pattern.startswith("./")):
             return root, "/" + pattern.removeprefix("./")
         return root, pattern.removeprefix("./")
+
+
+def folded(name: str) -> str:
+    """On macOS, .ENV opens .env, and an accent may be a character of its own."""
+    return unicodedata.normalize("NFKC", name).lower()
 
 
 def wildcard(pattern: str, text: str) -> bool:

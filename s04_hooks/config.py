@@ -62,7 +62,8 @@ def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
                         kind = json.dumps(entry["type"])
                         agent.terminal.warn(f"In {file.path}, hooks of type {kind} will not run.")
         except (AttributeError, KeyError, TypeError, ValueError, re.error) as error:
-            cause = f"In {file.path}, hooks.{event} cannot be read ({error!r})."
+            why = f"the key {error} is missing" if isinstance(error, KeyError) else error
+            cause = f"In {file.path}, hooks.{event} cannot be read: {why}."
             raise SetupError(f"{cause} Write it like {SHAPE}") from None
 
 
@@ -76,6 +77,8 @@ def command_hook(
         argv = [word.replace("${CLAUDE_PROJECT_DIR}", str(agent.project)) for word in words]
     # Read as broadly as a deny rule, since such a hook is usually a guard.
     only_if = make_rule(agent, "ask", entry["if"], file.path, file.root) if "if" in entry else None
-    timeout = float(entry.get("timeout", TIMEOUT))
+    if not re.fullmatch(r"\d*\.?\d+", str(timeout := entry.get("timeout", TIMEOUT))):
+        raise ValueError(f"timeout must be a number of seconds, and not {json.dumps(timeout)}")
+    timeout = float(timeout)
     run = CommandHook(argv, timeout, only_if, bool(entry.get("async")))
     return Hook(event, run, matcher, timeout, label)

@@ -47,7 +47,7 @@ def trusted_servers(agent: Agent) -> list[Connection]:
 def parse_entry(agent: Agent, entry: Any) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise ValueError('write it as an object, like {"command": "mcp-server-time"}')
-    kind = str(entry.get("type", "stdio"))
+    kind = str(entry.get("type") or "stdio")
     if kind not in FIELDS:
         raise ValueError(f'the type {kind!r} is not supported. Use "stdio" or "http"')
     parsed: dict[str, Any] = {"type": kind}

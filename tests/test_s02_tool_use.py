@@ -66,6 +66,7 @@ def test_what_is_not_an_ordinary_file_is_refused(ask, workspace):
         (b"alpha\r\nbeta\r\nend", "alpha\nbeta", "a\nb\nc", b"a\r\nb\r\nc\r\nend"),
         (b"\xef\xbb\xbfalpha\r\n", "alpha", "a\nb", b"\xef\xbb\xbfa\r\nb\r\n"),
         (b"a\r\nb\nc\r\n", "b", "x\ny", b"a\r\nx\ny\nc\r\n"),
+        (b"a\rb\rc\r", "a\nb", "x\ny\nz", b"x\ry\rz\rc\r"),
         (b"a\r\nb", "\nb", "\nc\nd", b"a\r\nc\r\nd"),
         (b"a\nb\n", "a\r\nb", "c\r\nd", b"c\nd\n"),
         (b"caf\xe9 = (1)\n", "(1)", r"\1 \g<0>", b"caf\xe9 = \\1 \\g<0>\n"),

@@ -280,3 +280,16 @@ def test_a_rule_with_no_effect_is_pointed_out(start, workspace, capsys, rule):
     start()
     out = capsys.readouterr().out
     assert f"{rule} has no effect" in out and "WebFetch" not in out
+
+
+@pytest.mark.parametrize(
+    "rule, block",
+    [
+        ("Bash(git\xa0push\xa0*)", bash("git push origin")),
+        ("Bash( git  push * )", bash("git push origin")),
+        ("Read(cafe\u0301\xa0keys)", call("read_file", path="caf\xe9 keys")),
+        ("Read(caf\xe9)", bash("cat 'cafe\u0301'")),
+    ],
+)
+def test_a_pasted_deny_rule_works_like_a_typed_one(judge, rule, block):
+    assert judge(block, "bypassPermissions", deny=[rule]) == "deny"

@@ -268,3 +268,9 @@ def test_a_malformed_hook_names_the_file_and_the_shape(hooked, groups):
 def test_hooks_that_we_cannot_run_are_pointed_out(hooked, capsys):
     hooked(Notification=command("true"), Stop=[{"hooks": [{"type": "prompt", "prompt": "Done?"}]}])
     assert capsys.readouterr().out.count("will not run") == 2
+
+
+@pytest.mark.parametrize("timeout", [None, "n/a", -1, True])
+def test_a_timeout_that_is_no_number_is_named(hooked, timeout):
+    with pytest.raises(SetupError, match="timeout must be a number of seconds"):
+        hooked(Stop=command("echo", timeout=timeout))
