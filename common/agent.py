@@ -146,9 +146,9 @@ class Agent:
 
     def ask_model(self, messages: list[Message]) -> list[Block]:
         """Return a reply that is fit to append, or raise Halt."""
-        for note in self.inbox.drain():
-            self.terminal.show_note(note, self.name)
-            self.add_text(note.text)
+        for notice in self.inbox.drain():
+            self.terminal.show_notice(notice, self.name)
+            self.add_text(notice.text)
         return self.wrap(self.around_model, Agent._send)(messages)
 
     def _send(self, messages: list[Message]) -> list[Block]:

@@ -35,10 +35,10 @@ class Call:
     name: str
     args: Args
     effect: Effect
-    notes: Mapping[str, Any] = field(default_factory=dict)  # from wrappers, for this call alone
+    marks: Mapping[str, Any] = field(default_factory=dict)  # from wrappers, for this call alone
 
-    def noting(self, name: str, value: Any) -> Call:
-        return replace(self, notes={**self.notes, name: value})
+    def marked(self, name: str, value: Any) -> Call:
+        return replace(self, marks={**self.marks, name: value})
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from pathlib import Path
 from common.agent import Agent
 from common.tools import Call
 
-APPROVED = "approved_path"  # A wrapper may put a path under this name in `call.notes`.
+APPROVED = "approved_path"  # A wrapper may put a path under this name in `call.marks`.
 
 
 def locate(agent: Agent, call: Call) -> Path:
     """The real file that a call declared it would touch, if it may."""
     path = real_path(agent, call.effect.target)
-    if in_reach(agent, path, call.effect.kind) or path == call.notes.get(APPROVED):
+    if in_reach(agent, path, call.effect.kind) or path == call.marks.get(APPROVED):
         return path
     raise PermissionError(
         f"{call.effect.target} leads outside the workspace. Use a path inside {agent.workspace}."

@@ -33,7 +33,7 @@ def attach(agent: Agent) -> None:
 def gate(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     if call.effect.kind in ("read", "edit"):
         # Fixed before we ask, so that a yes is for this file even if a symlink then changes.
-        call = call.noting(APPROVED, real_path(agent, call.effect.target))
+        call = call.marked(APPROVED, real_path(agent, call.effect.target))
 
     decision = decide(agent, call, agent.shared(Settings))
     if decision.verdict == "ask":

@@ -8,7 +8,7 @@ from s03_permissions.needs import Need, needs_of
 from s03_permissions.rules import Verdict
 from s03_permissions.settings import Settings
 
-# What an outer wrapper may put in `call.notes`.
+# What an outer wrapper may put in `call.marks`.
 ADVICE = "advice"  # a Decision
 LOOK_ONLY = "look_only"  # why this call must change nothing
 UNATTENDED = "unattended"  # true if a question must not wait for an answer
@@ -27,7 +27,7 @@ def decide(agent: Agent, call: Call, settings: Settings) -> Decision:
     # What forbids comes first and needs only one match, so no mode or allow rule outranks it.
     if rule := settings.first_match("deny", needs):
         return Decision("deny", f"the rule {rule.text} denies it.")
-    look_only = PLAN_MODE if settings.mode == "plan" else call.notes.get(LOOK_ONLY)
+    look_only = PLAN_MODE if settings.mode == "plan" else call.marks.get(LOOK_ONLY)
     if look_only and any(need.may_change for need in needs):
         return Decision("deny", look_only)
     if alarm := next((need.alarm for need in needs if need.alarm), None):
@@ -35,7 +35,7 @@ def decide(agent: Agent, call: Call, settings: Settings) -> Decision:
     if rule := settings.first_match("ask", needs):
         return Decision("ask", f"the rule {rule.text} says to ask.")
 
-    if advice := call.notes.get(ADVICE):
+    if advice := call.marks.get(ADVICE):
         return Decision(advice.verdict, advice.reason)
     if settings.mode == "bypassPermissions":
         return Decision("allow", "the mode is bypassPermissions.")

@@ -26,7 +26,7 @@ def ask_user(agent: Agent, call: Call, why: str) -> Decision:
     rules = rules_that_would_allow(agent, call)
     question = f"Allow? [y]es, {'[a]lways, ' * bool(rules)}[n]o, or a reason for no: "
     shown = partial(show, agent, why, describe(agent, call), rules)
-    unattended = call.notes.get(UNATTENDED)
+    unattended = call.marks.get(UNATTENDED)
     answer = None if unattended else agent.terminal.ask(shown, question, agent.cancel)
 
     if answer is None:

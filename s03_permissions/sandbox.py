@@ -45,7 +45,7 @@ def attach(agent: Agent) -> None:
     agent.flags.add_argument("--sandbox", choices=["auto", "on", "off"], default="auto", help=about)
     agent.on_start.append(start)
     agent.on_close.append(close)
-    agent.around_tool.append(watch)
+    agent.around_tool.append(check_afterwards)
 
 
 def start(agent: Agent) -> None:
@@ -86,7 +86,7 @@ def close(agent: Agent) -> None:
         shutil.rmtree(sandbox.temp, ignore_errors=True)
 
 
-def watch(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+def check_afterwards(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """Close the gap that mounts leave, and say when the sandbox may have made a command fail."""
     if call.effect.kind != "command" or not agent.shared(Sandbox).temp:
         return inner(call)

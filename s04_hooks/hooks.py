@@ -32,12 +32,12 @@ def tool_events(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Ou
     if before.args is not None:
         # Checked afresh, so that the call's effect is that of the new input.
         rewritten = check(agent, {"id": call.id, "name": call.name, "input": before.args})
-        call = replace(rewritten, notes=call.notes)
+        call = replace(rewritten, marks=call.marks)
         changed = f"A hook changed the input to {before.args}"
         agent.terminal.note(f"  {changed}")
     if before.permission:
         advice = Decision(before.permission, f"a hook says to {before.permission}.")
-        call = call.noting(ADVICE, advice)
+        call = call.marked(ADVICE, advice)
 
     output, after = inner(call), Reaction()
     if not output.get("is_error"):

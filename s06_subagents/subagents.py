@@ -63,7 +63,7 @@ def make_child(parent: Agent, kind: AgentType, call_id: str = "") -> Agent:
 
 def look_only(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """The gate does the refusing, because only it sees the input after every hook."""
-    return inner(call.noting(LOOK_ONLY, "you are read-only. Report what should change instead."))
+    return inner(call.marked(LOOK_ONLY, "you are read-only. Report what should change instead."))
 
 
 def effect_of(types: AgentTypes, args: Args) -> Effect:

@@ -38,12 +38,16 @@ def play(demo: Demo) -> None:
     pasted = demo.start(build=build_s06)
     pasted.instructions += pages.values()
     demo.turn("Hello.", "Hello.")
-    demo.terminal.say(f"That request took {pasted.conversation.context_tokens:,} tokens.")
+    demo.terminal.say(
+        f"That request and its reply took {pasted.conversation.context_tokens:,} tokens."
+    )
 
     demo.say("The cure: a line for each page, and a tool that fetches one.")
     agent = demo.start()
     demo.turn("Hello.", "Hello.")
-    demo.terminal.say(f"That request took {agent.conversation.context_tokens:,} tokens.")
+    demo.terminal.say(
+        f"That request and its reply took {agent.conversation.context_tokens:,} tokens."
+    )
     demo.turn(
         "Print new shelf labels.",
         call("load_skill", name="shelf-labels"),

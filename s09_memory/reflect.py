@@ -40,19 +40,23 @@ def reflect(agent: Agent) -> None:
     notes = Notes(agent)
     try:
         facts, shown = extract(agent, notes)
-        # Every name is checked before anything is written, and written before anything goes.
-        files = [notes.file(fact.name) for fact in facts]
-        for fact, file in zip(facts, files, strict=True):
-            unread = notes.read(file.stem) if file.stem not in shown else ""
-            said = notes.save(file.stem, f"{unread}\n\n{fact.text}")
-            agent.terminal.say(f"{said} {fact.text}")
-        merged = {name for fact in facts for name in fact.replaces if name in shown}
-        for name in sorted(merged - {file.stem for file in files}):
+        saved = save_facts(agent, notes, facts, shown)
+        replaced = {name for fact in facts for name in fact.replaces if name in shown}
+        for name in sorted(replaced - saved):
             agent.terminal.say(f"{notes.forget(name)} It was merged.")
     except (Halt, SetupError, OSError, LookupError, ValueError) as error:
         agent.terminal.warn(f"No more notes were saved, and none is lost: {error}")
         return
     agent.terminal.note(f"The notes are in {notes.folder}" if facts else "Nothing new to remember.")
+
+
+def save_facts(agent: Agent, notes: Notes, facts: list[Fact], shown: dict[str, str]) -> set[str]:
+    names = [notes.file(fact.name).stem for fact in facts]  # All are checked before any is written.
+    for name, fact in zip(names, facts, strict=True):
+        kept = "" if name in shown else notes.read(name)  # It cannot replace what it never saw.
+        said = notes.save(name, f"{kept}\n\n{fact.text}")
+        agent.terminal.say(f"{said} {fact.text}")
+    return set(names)
 
 
 def extract(agent: Agent, notes: Notes) -> tuple[list[Fact], dict[str, str]]:

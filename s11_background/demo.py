@@ -37,7 +37,7 @@ def play(demo: Demo) -> None:
     )
     demo.check("the job outlived the turn", agent.shared(Jobs).running())
 
-    demo.say("Nobody types anything. The job ends, and its note wakes the agent.")
+    demo.say("Nobody types anything. The job ends, and its notice wakes the agent.")
     demo.write("counted", "")
     outcome = demo.idle(lambda seen: re.findall(r"\d+ items in stock", seen.text)[0] + ".")
     demo.check("the agent has the job's result", outcome.answer == "412 items in stock.")

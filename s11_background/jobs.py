@@ -8,7 +8,7 @@ from threading import Event
 
 from common.agent import Agent
 from common.runtime.commands import Process, kill_group
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.terminal import clip
 from common.runtime.threads import in_thread
 from common.tools import Effect, tool
@@ -91,9 +91,9 @@ def watch(agent: Agent, job: Job, process: Process, sweep: Callable[[], object])
                 kill_group(process)
         sweep()
     finally:
-        # Only the agent's own thread may touch its history. From here, we can only leave a note.
+        # Only the agent's own thread may touch its history, so we leave a notice.
         text = f"[job] {job}\nThe end of its output:\n{job.log.tail() or '(nothing)'}"
-        agent.inbox.put(Note(text, "job"), sender=f"job {job.id}")
+        agent.inbox.put(Notice(text, "job"), sender=f"job {job.id}")
         job.over.set()
 
 
@@ -123,7 +123,7 @@ def stop_all(agent: Agent) -> None:
 
 
 def after_a_restart(agent: Agent) -> None:
-    """Or the model would wait for a note that can never come."""
+    """Or the model would wait for a notice that can never come."""
     if agent.state.pop("has_jobs", False):
         agent.add_text("[job] The program was restarted, so none of your jobs is still running.")
 

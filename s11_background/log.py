@@ -12,7 +12,7 @@ from common.runtime.commands import Process
 from common.runtime.threads import in_thread
 
 MAX_BYTES = 10_000_000
-TAIL = 1_000  # bytes in the note that says that a job has ended
+TAIL = 1_000  # bytes in the notice that says that a job has ended
 
 
 class Log:

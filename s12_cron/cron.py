@@ -1,4 +1,4 @@
-"""A thread watches the clock, and leaves a note when a schedule is due."""
+"""A thread watches the clock, and leaves a notice when a schedule is due."""
 
 import time
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Annotated
 from annotated_types import Len
 
 from common.agent import Agent
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.launch import is_one_off
 from common.runtime.threads import in_thread
 from common.tools import Call, Effect, tool
@@ -25,7 +25,7 @@ To run while it is closed, put `oneloop run s12 --workspace DIR -p PROMPT` in th
 class Clock:
     def __init__(self) -> None:
         self.now: Callable[[], float] = time.time  # A demo or a test puts its own here.
-        self.queued: dict[int, Note] = {}  # by schedule: the notes that are in the inbox
+        self.queued: dict[int, Notice] = {}  # by schedule: the notices that are in the inbox
         self.stopped = Event()
 
 
@@ -42,9 +42,9 @@ def tick(agent: Agent) -> None:
     clock = agent.shared(Clock)
     for due in Schedules(agent.store).due(clock.now()):
         text = f"[schedule] {due['prompt']}\n(Schedule {due['id']}. The user may be away.)"
-        note = Note(text, "schedule", when_idle=True, claim=partial(claim, agent, due["id"]))
-        if clock.queued.setdefault(due["id"], note) is note:
-            agent.inbox.put(note)
+        notice = Notice(text, "schedule", when_idle=True, claim=partial(claim, agent, due["id"]))
+        if clock.queued.setdefault(due["id"], notice) is notice:
+            agent.inbox.put(notice)
 
 
 def claim(agent: Agent, id: int) -> bool:
@@ -58,7 +58,7 @@ def claim(agent: Agent, id: int) -> bool:
 
 def nobody_to_ask(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """A question at three in the morning would hold up every later slot."""
-    return inner(call.noting(UNATTENDED, True) if agent.turn.origin == "schedule" else call)
+    return inner(call.marked(UNATTENDED, True) if agent.turn.origin == "schedule" else call)
 
 
 def start_clock(agent: Agent) -> None:

@@ -50,7 +50,7 @@ def play(demo: Demo) -> None:
     demo.check("the missed slots made one run", agent.inbox.take() is None)
     demo.check("a call that needed approval was refused", demo.read("notes.txt"))
 
-    demo.say("A schedule is deleted while its note is waiting in the inbox.")
+    demo.say("A schedule is deleted while its notice is waiting in the inbox.")
     set_clock(demo, day=13, hour=9)
     demo.turn("Stop that.", call("cron_delete", id=1), "Stopped.")
-    demo.check("the note was there, and started no turn", agent.inbox and not agent.inbox.take())
+    demo.check("the notice was there, and started no turn", agent.inbox and not agent.inbox.take())

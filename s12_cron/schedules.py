@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from common.runtime.database import transaction
 from common.runtime.terminal import clip
 
-# AUTOINCREMENT never gives an id out twice, so an old note cannot claim a new schedule.
+# AUTOINCREMENT never gives an id out twice, so an old notice cannot claim a new schedule.
 SCHEMA = [
     """CREATE TABLE schedules (id INTEGER PRIMARY KEY AUTOINCREMENT,
        schedule TEXT, zone TEXT, prompt TEXT, recurring INTEGER, due REAL)"""

@@ -37,7 +37,7 @@ def count_step(
 def stay_home(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     effect = call.effect
     if effect.kind == "edit" and not in_reach(agent, real_path(agent, effect.target), "edit"):
-        call = call.noting(LOOK_ONLY, f"you may edit only inside {agent.workspace}.")
+        call = call.marked(LOOK_ONLY, f"you may edit only inside {agent.workspace}.")
     return inner(call)
 
 

@@ -11,7 +11,7 @@ from annotated_types import Len
 
 from common.agent import Agent
 from common.runtime.database import transaction
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.text import shorten
 from common.tools import Effect, tool
 from common.types import Block, Message, Outcome, Turn
@@ -71,7 +71,7 @@ def deliver(reader: Agent) -> None:
     with post.lock, transaction(database(reader), SCHEMA) as db:
         for row in db.execute(UNREAD, (team_of(reader), name, post.delivered[name])):
             text = f"[mail] From {row['sender']}: {row['text']}"
-            reader.inbox.put(Note(text, "mail", claim=partial(take, row["id"])))
+            reader.inbox.put(Notice(text, "mail", claim=partial(take, row["id"])))
             post.delivered[name] = row["id"]
             if reader.parent:
                 reader.parent.inbox.expect(name)

@@ -28,7 +28,7 @@ def require(teammate: Agent, required: bool) -> None:
 
 def hold_changes(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     approved = agent.shared(Plans)[agent.name] == "approved"
-    return inner(call if approved else call.noting(LOOK_ONLY, NOT_YET))
+    return inner(call if approved else call.marked(LOOK_ONLY, NOT_YET))
 
 
 @tool(lambda args: Effect("bookkeeping"))

@@ -4,7 +4,7 @@ from sqlite3 import Row
 from threading import Thread
 
 from common.agent import Agent
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.prompts import wake
 from common.types import Halt
 from s10_task_graph.tasks import board_of, briefing
@@ -12,7 +12,7 @@ from s13_agent_teams import mail
 from s13_agent_teams.plan import Plans
 from s13_agent_teams.worktree import Worktree
 
-SHUTDOWN = Note("Please stop.", "shutdown", when_idle=True)
+SHUTDOWN = Notice("Please stop.", "shutdown", when_idle=True)
 LOOK_AGAIN = 0.25  # seconds. Another process can make a task ready, and cannot wake us.
 
 
@@ -43,29 +43,35 @@ class Teammate:
                 self.doing = "idle"
                 self.agent.inbox.wait(LOOK_AGAIN)  # Sleeping calls no model, so it costs nothing.
             else:
-                self.take_turn(work if isinstance(work, Note) else self.prepare(work))
+                self.take_turn(work if isinstance(work, Notice) else self.prepare(work))
         raise Halt("cancelled", "Interrupted.")
 
-    def find_work(self) -> Note | Row | None:
-        """Mail comes first, and then a task, unless it holds one or is waiting for a verdict."""
+    def find_work(self) -> Notice | Row | None:
+        """The lead must know whether to wait for us, so we tell it what we found."""
         with self.agent.shared(mail.Post).lock:  # So that no mail arrives as we declare it idle.
-            work: Note | Row | None = self.agent.inbox.take()
-            waiting = self.agent.shared(Plans).get(self.agent.name) == "submitted"
-            if not (work or waiting or self.board.held()):
-                work = self.board.claim_next(skip=self.tried)
-            (self.lead.inbox.expect if work else self.lead.inbox.stop_expecting)(self.agent.name)
+            if work := self.mail_or_task():
+                self.lead.inbox.expect(self.agent.name)
+            else:
+                self.lead.inbox.stop_expecting(self.agent.name)
             return work
 
-    def prepare(self, task: Row) -> Note:
+    def mail_or_task(self) -> Notice | Row | None:
+        if notice := self.agent.inbox.take():
+            return notice
+        if self.board.held() or self.agent.shared(Plans).get(self.agent.name) == "submitted":
+            return None  # It has a task already, or is waiting for the lead's approval.
+        return self.board.claim_next(skip=self.tried)
+
+    def prepare(self, task: Row) -> Notice:
         """A task builds on those that it needs, so their commits are merged in first."""
         self.tried.add(task["id"])
         owners = {needed["owner"] for needed in self.board.needed_by(task["id"])}
         problems = self.worktree.catch_up(sorted(owners - {mail.LEAD}))
-        return Note("\n".join([briefing(self.board, task), *problems]), "task")
+        return Notice("\n".join([briefing(self.board, task), *problems]), "task")
 
-    def take_turn(self, note: Note) -> None:
+    def take_turn(self, notice: Notice) -> None:
         self.doing = "working"
-        outcome = wake(self.agent, note)
+        outcome = wake(self.agent, notice)
         if outcome.status not in ("finished", "out_of_steps"):
             raise Halt(outcome.status, outcome.problem)
         held = "".join(f"\nI still hold {id}, and wait for your word." for id in self.board.held())

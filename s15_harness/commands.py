@@ -68,7 +68,7 @@ def show_context(agent: Agent, _: str) -> None:
         sizes["MCP tools" if tool["name"].startswith("mcp__") else "tools"] += len(json.dumps(tool))
     for message in agent.messages:
         for block in message["content"]:
-            other = "prompts and notes" if message["role"] == "user" else "answers"
+            other = "prompts and notices" if message["role"] == "user" else "answers"
             sizes[PARTS.get(block["type"], other)] += len(json.dumps(block, ensure_ascii=False))
 
     # The API counts only the whole, so each part gets its share by length.

@@ -8,7 +8,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from common.agent import Agent
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.text import shorten
 from common.runtime.threads import in_thread
 from common.tools import Effect, tool
@@ -21,7 +21,7 @@ from s16_workflows.library import Library, load_workflows
 if TYPE_CHECKING:
     from s16_workflows.runs import Runs
 
-MAX_NOTE = 20_000  # characters
+MAX_NOTICE = 20_000  # characters
 USAGE = "Use /workflows alone, or with status, resume or cancel and a run's id."
 
 
@@ -63,7 +63,7 @@ def watch(agent: Agent, id: str) -> None:
             outcome = runs.follow(id, agent.cancel)
             if outcome.status != "cancelled":  # Waking the agent might start the work up again.
                 text = outcome.problem or f"{id} is done.\n{outcome.answer}"
-                agent.inbox.put(Note(f"[workflow] {shorten(text, MAX_NOTE)}", "workflow"))
+                agent.inbox.put(Notice(f"[workflow] {shorten(text, MAX_NOTICE)}", "workflow"))
             elif outcome.problem:
                 agent.terminal.warn(outcome.problem)
         finally:

@@ -40,7 +40,7 @@ def play(demo: Demo) -> None:
         "the tests pass, after two rounds", tests_pass(demo) and "2 rounds" in outcome.answer
     )
 
-    demo.say("No command can check this goal, so a judge looks. The claim alone does not move it.")
+    demo.say("No command can check this goal, so a judge looks. The answer alone cannot move it.")
     look = call("read_file", path="README.md")
     demo.api.script(
         look, lambda s: judge(s.result), look, lambda s: judge(s.result), when="[Judge]"

@@ -28,13 +28,13 @@ def pursue(agent: Agent, inner: Inner, turn: Turn) -> Outcome:
     try:
         while True:
             before = snapshot(agent)
-            claim = work(agent, inner, turn)
+            answer = work(agent, inner, turn)
             goal["rounds"] += 1
             goal["idle"] = goal["idle"] + 1 if snapshot(agent) == before else 0
 
-            found = verify(agent, goal, claim)
+            found = verify(agent, goal, answer)
             if found.verdict == "met":
-                return end(agent, goal, "finished", f"The goal is met: {found.reason}", claim)
+                return end(agent, goal, "finished", f"The goal is met: {found.reason}", answer)
             if found.verdict == "impossible":
                 return end(agent, goal, "failed", f"The goal cannot be met: {found.reason}")
             if why := reason_to_stop(agent, goal):
@@ -59,11 +59,11 @@ def work(agent: Agent, inner: Inner, turn: Turn) -> str:
     outcome = inner(turn)
     deadline = time.monotonic() + agent.options.max_wait
     while outcome.status == "finished":
-        senders = ", ".join(agent.inbox.expected())  # Read first, so no last note slips past.
-        if notes := agent.inbox.drain():
-            for note in notes:
-                agent.terminal.show_note(note)
-            outcome = inner(Turn("\n\n".join(note.text for note in notes), notes[0].origin))
+        senders = ", ".join(agent.inbox.expected())  # Read first, so no last notice slips past.
+        if notices := agent.inbox.drain():
+            for notice in notices:
+                agent.terminal.show_notice(notice)
+            outcome = inner(Turn("\n\n".join(notice.text for notice in notices), notices[0].origin))
         elif not senders:
             return outcome.answer
         else:
@@ -71,15 +71,17 @@ def work(agent: Agent, inner: Inner, turn: Turn) -> str:
                 if agent.cancel.wait(0.1):
                     raise Halt("cancelled", "Interrupted.")
         if time.monotonic() > deadline and (agent.inbox.expected() or agent.inbox):
-            raise Halt("limit", f"Stopped waiting for {senders or 'notes'}; --max-wait sets when.")
+            raise Halt(
+                "limit", f"Stopped waiting for {senders or 'notices'}; --max-wait sets when."
+            )
     raise Halt(outcome.status, outcome.problem)
 
 
-def end(agent: Agent, goal: Goal, status: Status, why: str, claim: str = "") -> Outcome:
+def end(agent: Agent, goal: Goal, status: Status, why: str, answer: str = "") -> Outcome:
     text = f"{why}\n{report(agent, goal)}"
     drop_goal(agent)
     if status != "finished":
         return Outcome(status, problem=text)
     if not agent.terminal.progress_only:
         agent.terminal.say(text, "green")
-    return Outcome(status, f"{claim}\n\n{text}")
+    return Outcome(status, f"{answer}\n\n{text}")

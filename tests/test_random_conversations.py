@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.offline.rules import check_history
 from common.runtime.offline.script import OVERLOADED, Failure, Reply, call
 from common.runtime.prompts import respond, wake
@@ -34,7 +34,7 @@ calls = st.sampled_from(
         call("delegate", prompt="Help."),
         call("job_start", command="echo hi"),
         call("happen", what="interrupt"),
-        call("happen", what="note"),
+        call("happen", what="notice"),
     ]
 )
 blocks = st.lists(calls | words, max_size=4)
@@ -49,7 +49,7 @@ replies = st.one_of(
     st.builds(Reply, blocks),
     st.builds(Reply, blocks, st.sampled_from(STOPS)),
     st.builds(Reply, blocks, breaks=st.sampled_from(["early", "cut", "overloaded"])),
-    st.sampled_from([*FAILURES, Reply(["A pause."], "pause_turn"), "interrupt", "note"]),
+    st.sampled_from([*FAILURES, Reply(["A pause."], "pause_turn"), "interrupt", "notice"]),
 )
 ACTS = ["Go on.", "na\udcefve", "/compact", "/undo", "/goal x --check false", "wake", "restart"]
 turns = st.tuples(st.just("Go on.") | st.sampled_from(ACTS), st.lists(replies, max_size=8))
@@ -78,7 +78,7 @@ class Watched:
         if what == "interrupt":
             self.agent.cancel.set()
         else:
-            self.agent.inbox.put(Note("A job ended.", "job"))
+            self.agent.inbox.put(Notice("A job ended.", "job"))
         return "It happened."
 
     def before_a_call(self, agent, inner, call):
@@ -128,7 +128,7 @@ def test_the_invariants_hold_and_history_only_grows(start, api, workspace):
 
         def play(_):
             reply = waiting.pop(0) if waiting else "Done."
-            return watched.happen(reply) if reply in ("interrupt", "note") else reply
+            return watched.happen(reply) if reply in ("interrupt", "notice") else reply
 
         api.always(play)
         api.rejections.clear()
@@ -138,8 +138,8 @@ def test_the_invariants_hold_and_history_only_grows(start, api, workspace):
             if act == "restart" and agent.messages:
                 watched = Watched(start(*FLAGS, "--resume", agent.conversation.id), seen)
                 assert watched.agent.messages[: len(agent.messages)] == agent.messages
-            elif act == "wake" and (note := agent.inbox.take()):
-                outcome = wake(agent, note)
+            elif act == "wake" and (notice := agent.inbox.take()):
+                outcome = wake(agent, notice)
             else:
                 outcome = respond(agent, act)
             seen[outcome.status if outcome else act] += 1
@@ -147,5 +147,5 @@ def test_the_invariants_hold_and_history_only_grows(start, api, workspace):
             assert api.rejections == []
 
     converse()
-    wanted = {"interrupt", "note", "compaction", "restart", "finished", "cancelled", "refused"}
+    wanted = {"interrupt", "notice", "compaction", "restart", "finished", "cancelled", "refused"}
     assert wanted | {"out_of_steps", "limit"} <= set(seen), "the examples miss a kind of event"

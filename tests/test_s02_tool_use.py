@@ -150,8 +150,8 @@ def test_a_read_only_root_can_be_read_but_not_written(agent, ask, tmp_path):
 
 
 def test_an_approved_path_holds_for_its_call_alone(agent, ask, tmp_path):
-    notes = {APPROVED: tmp_path / "user/f"}
-    agent.around_tool.append(lambda agent, inner, call: inner(replace(call, notes=notes)))
+    marks = {APPROVED: tmp_path / "user/f"}
+    agent.around_tool.append(lambda agent, inner, call: inner(replace(call, marks=marks)))
     assert "Wrote" in ask("write_file", path="~/f", content="")
     assert "outside" in ask("write_file", path="~/g", content="")
     agent.around_tool.pop()

@@ -54,13 +54,13 @@ def test_a_job_stays_in_the_sandbox_after_its_call_is_over(start, use, workspace
 
 
 @pytest.mark.parametrize("command, code", [("echo fine", 0), ("no-such-program", 127)])
-def test_a_job_that_ends_after_the_turn_leaves_one_note(start, use, workspace, command, code):
+def test_a_job_that_ends_after_the_turn_leaves_one_notice(start, use, workspace, command, code):
     use(agent := start(*BARE), job(f"{UNTIL_GO}; {command}"))
     assert not agent.inbox and agent.inbox.expected() == ["job 1"]
     (workspace / "go").touch()
     finish(agent)
-    note = agent.inbox.take()
-    assert f"exit={code}" in note.text and ("fine" in note.text or "not found" in note.text)
+    notice = agent.inbox.take()
+    assert f"exit={code}" in notice.text and ("fine" in notice.text or "not found" in notice.text)
     assert not agent.inbox and not agent.inbox.expected()
 
 
@@ -140,7 +140,7 @@ def test_no_job_outlives_the_program(server, api, workspace, number, sandbox):
     assert eventually(lambda: not is_running())
 
 
-def test_a_note_wakes_the_agent_and_keeps_what_was_typed(server, api, workspace):
+def test_a_notice_wakes_the_agent_and_keeps_what_was_typed(server, api, workspace):
     api.script(job(UNTIL_GO), "Started.", "Woken.", lambda seen: f"Heard {seen.text}!")
     screen = pexpect.spawn(S11[0], [*S11[1:], *BARE], encoding="utf-8", timeout=30)
     screen.expect("Ctrl-D quits")

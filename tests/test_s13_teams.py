@@ -47,7 +47,7 @@ def report(seen):
 def heard(lead):
     """All that the lead has been told, once the team is at rest."""
     eventually(lambda: not lead.inbox.expected())
-    return str(lead.messages) + "".join(note.text for note in lead.inbox.drain())
+    return str(lead.messages) + "".join(notice.text for notice in lead.inbox.drain())
 
 
 def test_two_senders_of_100_while_the_reader_drains(lead):

@@ -56,6 +56,12 @@ def reply_not_appended(demo: Demo) -> None:
     sent_wrongly(demo, lose_the_reply, "answers no open tool_use")
 
 
+def edited_history(demo: Demo) -> None:
+    """The loop rewords a message that it has already sent."""
+    shorter = {"text": "How long are they?"}
+    sent_wrongly(demo, lambda agent: agent.messages[0]["content"][0].update(shorter), "has changed")
+
+
 def tool_raises(demo: Demo) -> None:
     """The dispatcher has no try/except, and a command that times out raises."""
 
@@ -119,6 +125,7 @@ BREAKS = {
         dropped_result,
         wrong_id,
         reply_not_appended,
+        edited_history,
         tool_raises,
         tool_hangs,
         low_cap,

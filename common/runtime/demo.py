@@ -96,8 +96,8 @@ class Demo:
             while self.agent.inbox.expected():
                 if self.agent.cancel.wait(0.02):
                     return INTERRUPTED
-            if note := self.agent.inbox.take():
-                return wake(self.agent, note)
+            if notice := self.agent.inbox.take():
+                return wake(self.agent, notice)
             return Outcome("failed" if replies else "finished")
 
         self.api.script(*replies)
@@ -162,6 +162,8 @@ def play_demo(
     play: Callable[[Demo], None]
     play = importlib.import_module(f"{chapter}.demo").play if fault is None else find_break(fault)
     terminal.say(f"One Loop · {chapter} · demo", "bold")
+    if config.endpoint is None and fault is None and "--demo" not in argv:
+        terminal.warn("No model is configured, so this is the demo.")
     terminal.warn(BANNER)
     try:
         with staged(build, argv, terminal, config.home) as demo:

@@ -6,24 +6,24 @@ from threading import Condition
 
 
 @dataclass(frozen=True)
-class Note:
+class Notice:
     text: str
-    origin: str  # becomes the origin of the turn, if this note starts one
+    origin: str  # becomes the origin of the turn, if this notice starts one
     when_idle: bool = False  # never joins a turn that is under way
-    claim: Callable[[], bool] = lambda: True  # called as the note is taken; False drops it
+    claim: Callable[[], bool] = lambda: True  # called as the notice is taken; False drops it
 
 
 class Inbox:
     def __init__(self) -> None:
-        self._notes: list[Note] = []
+        self._notices: list[Notice] = []
         self._expected: set[str] = set()
         self._changed = Condition()
 
     def __bool__(self) -> bool:
-        return bool(self._notes)
+        return bool(self._notices)
 
     def expect(self, sender: str) -> None:
-        """Say that a note will come, so that a run with -p waits for it."""
+        """Say that a notice will come, so that a run with -p waits for it."""
         with self._changed:
             self._expected.add(sender)
 
@@ -31,9 +31,9 @@ class Inbox:
         with self._changed:
             self._expected.discard(sender)
 
-    def put(self, note: Note, sender: str = "") -> None:
+    def put(self, notice: Notice, sender: str = "") -> None:
         with self._changed:
-            self._notes.append(note)
+            self._notices.append(notice)
             self._expected.discard(sender)
             self._changed.notify_all()
 
@@ -41,23 +41,23 @@ class Inbox:
         with self._changed:
             return sorted(self._expected)
 
-    def drain(self) -> list[Note]:
-        """Take the notes that may join a turn that is under way."""
+    def drain(self) -> list[Notice]:
+        """Take the notices that may join a turn that is under way."""
         with self._changed:
-            taken = [note for note in self._notes if not note.when_idle]
-            self._notes = [note for note in self._notes if note.when_idle]
-        return [note for note in taken if note.claim()]
+            taken = [notice for notice in self._notices if not notice.when_idle]
+            self._notices = [notice for notice in self._notices if notice.when_idle]
+        return [notice for notice in taken if notice.claim()]
 
     def wait(self, timeout: float) -> None:
-        """Sleep until there is a note."""
+        """Sleep until there is a notice."""
         with self._changed:
-            self._changed.wait_for(lambda: self._notes, timeout)
+            self._changed.wait_for(lambda: self._notices, timeout)
 
-    def take(self, timeout: float = 0) -> Note | None:
-        """Take the oldest note, to start a turn with."""
+    def take(self, timeout: float = 0) -> Notice | None:
+        """Take the oldest notice, to start a turn with."""
         self.wait(timeout)
         while True:
             with self._changed:
-                note = self._notes.pop(0) if self._notes else None
-            if note is None or note.claim():
-                return note
+                notice = self._notices.pop(0) if self._notices else None
+            if notice is None or notice.claim():
+                return notice

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Timer
 
 from common.agent import Agent
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.launch import chosen_flags, exit_code, take_turn
 from common.runtime.text import printable
 from common.types import INTERRUPTED, Outcome, SetupError
@@ -52,27 +52,27 @@ def run_once(agent: Agent) -> int:
 
 
 def answer_prompt(agent: Agent) -> Outcome:
-    return wait_for_notes(agent, agent.run(agent.options.prompt))
+    return wait_for_notices(agent, agent.run(agent.options.prompt))
 
 
-def wait_for_notes(agent: Agent, outcome: Outcome) -> Outcome:
-    """Give each note that is still on its way a turn, so that the answer takes it into account."""
+def wait_for_notices(agent: Agent, outcome: Outcome) -> Outcome:
+    """Give a turn to each notice that is still on its way, so that the answer allows for it."""
     seconds = agent.options.max_wait
     deadline = time.monotonic() + seconds
     while outcome.status == "finished" and ((senders := agent.inbox.expected()) or agent.inbox):
         if agent.cancel.is_set():
             return INTERRUPTED
         if time.monotonic() > deadline:
-            problem = f"Stopped waiting for {', '.join(senders) or 'notes'} after {seconds} s."
+            problem = f"Stopped waiting for {', '.join(senders) or 'notices'} after {seconds} s."
             return Outcome("limit", outcome.answer, f"{problem} --max-wait allows longer.")
-        if note := agent.inbox.take(timeout=0.1):
-            outcome = wake(agent, note)
+        if notice := agent.inbox.take(timeout=0.1):
+            outcome = wake(agent, notice)
     return outcome
 
 
-def wake(agent: Agent, note: Note) -> Outcome:
-    agent.terminal.show_note(note, agent.name)
-    return agent.run(note.text, note.origin)
+def wake(agent: Agent, notice: Notice) -> Outcome:
+    agent.terminal.show_notice(notice, agent.name)
+    return agent.run(notice.text, notice.origin)
 
 
 def converse(agent: Agent, home: Path) -> int:
@@ -87,8 +87,8 @@ def converse(agent: Agent, home: Path) -> int:
 
     outcome = Outcome("finished")
     while editor or outcome.status != "cancelled":
-        if note := agent.inbox.take():
-            outcome = take_turn(agent, partial(wake, agent, note))
+        if notice := agent.inbox.take():
+            outcome = take_turn(agent, partial(wake, agent, notice))
             continue
         try:
             line = (keyboard.prompt(editor, lambda: bool(agent.inbox)) or "").strip()

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.keyboard import Keyboard
 from common.runtime.text import count, printable, text_of
 from common.types import Block, Output
@@ -87,9 +87,9 @@ class Terminal:
         text = "\n".join(f"{indent(agent_name)}  {line}" for line in shown)
         self.say(text, "red" if failed else "dim")
 
-    def show_note(self, note: Note, agent_name: str = "") -> None:
-        line = note.text.strip().partition("\n")[0].removeprefix(f"[{note.origin}] ")
-        self.say(clip(f"{indent(agent_name)}[{note.origin}] {line}", CALL_WIDTH), "magenta")
+    def show_notice(self, notice: Notice, agent_name: str = "") -> None:
+        line = notice.text.strip().partition("\n")[0].removeprefix(f"[{notice.origin}] ")
+        self.say(clip(f"{indent(agent_name)}[{notice.origin}] {line}", CALL_WIDTH), "magenta")
 
     def ask(self, show: Callable[[], None], question: str, cancel: Event) -> str | None:
         """Call `show`, then put a question. None means that nobody answered."""

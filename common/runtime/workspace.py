@@ -27,9 +27,13 @@ def choose_workspace(named: Path | None, home: Path) -> Path:
 
 def playground(home: Path) -> Path:
     folder = home / "playground"
-    if not folder.exists():
-        with tempfile.TemporaryDirectory(dir=home) as scratch:  # So that it is whole or absent.
-            copy_sample(Path(scratch, "new")).rename(folder)
+    if not (folder / ".git").exists():  # A learner may have made the folder, to put settings in.
+        folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            sample = copy_sample(Path(scratch, "new"))
+            for path in sorted(sample.iterdir(), key=lambda path: path.name == ".git"):  # .git last
+                if not (folder / path.name).exists():
+                    path.rename(folder / path.name)
     return folder
 
 

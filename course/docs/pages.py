@@ -16,8 +16,9 @@ from course.docs.diagram import draw
 from course.docs.transcripts import transcript
 
 MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
-# An indented line that is not a child's call, or the count of model calls.
-RESULT = re.compile(r"^(  (?!(\[\S+\] )?●).*|\[\d+ model calls?\])(\n|\Z)", re.M)
+# The indented lines below a call, up to a child's call, an error or a question, which all stay.
+RESULT = re.compile(r"^(.*● .*)(\n  (?!(\[\S+\] +)?(●|ERROR|This needs)).*)+", re.M)
+COUNT = re.compile(r"\n\[\d+ model calls?\]$", re.M)
 
 
 def refresh(pages: list[Path], write: bool) -> list[Path]:
@@ -52,7 +53,7 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case ["scene" | "brief" as kind, chapter, *numbers]:
             scenes = re.split(r"\n\n(?=# )", transcript(chapter))
             text = "\n\n".join(scenes[int(number)] for number in numbers)
-            body = fenced("text", RESULT.sub("", text) if kind == "brief" else text)
+            body = fenced("text", without_results(text) if kind == "brief" else text)
         case ["diagram", seam, label]:
             files[page.with_suffix(".svg")] = draw(seam, label)
             body = f"![The loop, with the new part marked: {label}]({page.stem}.svg)"
@@ -63,6 +64,10 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case _:
             raise ValueError(f"{page} has a marker of no known kind: {marker[1]}")
     return f"{marker[1]}\n\n{body}\n\n<!-- end -->"
+
+
+def without_results(text: str) -> str:
+    return "(The tools' results are left out here.)\n" + COUNT.sub("", RESULT.sub(r"\1", text))
 
 
 def fenced(language: str, text: str) -> str:

@@ -37,6 +37,7 @@ def check_the_order(work: Any) -> None:
     """Deny comes before ask, and ask before allow."""
     expect(work, "git push", "ask", "An ask rule outranks an allow rule.")
     expect(work, "git push --force", "deny", "A deny rule outranks both the others.")
+    expect(work, "echo a && git push", "ask", "An ask rule catches any part of the line.")
     expect(work, "git push; rm x", "deny", "Look for a denied part before anything else.")
 
 
@@ -59,7 +60,7 @@ def check_who_is_asked(work: Any) -> None:
 
 def check_refusals(work: Any) -> None:
     """A refusal is a result, with the reason in it. With nobody to ask, the answer is no."""
-    for line, answer in (("touch x", "use make"), ("touch x", None), ("rm x", None)):
+    for line, answer in (("touch x", "you must use make"), ("touch x", None), ("rm x", None)):
         output, happened = through_gate(work, line, answer)
         assert "ran" not in happened, f"`{line}` ran, though the answer was {answer!r}."
         assert output and output.get("is_error") and "PermissionError" in output["content"], (

@@ -75,9 +75,10 @@ def through_turn(work: Any, good_enough: str) -> tuple[str, list[str]]:
 def check_going_on(work: Any) -> None:
     """A Stop hook sends the agent back with its reason, until it is content."""
     answer, prompts = through_turn(work, "answer 2")
-    assert prompts == ["Fix it.", "the tests fail"], (
+    assert len(prompts) == 2 and prompts[0] == "Fix it.", (
         f"The hook objected to the first answer alone, so expect two prompts. Got: {prompts}"
     )
+    assert "the tests fail" in prompts[1], f"Put the hook's reason in the prompt: {prompts[1]!r}"
     assert answer == "answer 2", f"Return the last answer, not {answer!r}."
 
 

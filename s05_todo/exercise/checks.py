@@ -58,11 +58,12 @@ def check_silence(work: Any) -> None:
 
 def check_the_reminder(work: Any) -> None:
     """The reminder follows the results, stays in the history, and comes again."""
-    state: dict[str, Any] = {}
-    work.todo_write(state, plan("completed", "pending"))
-    wanted = [work.PATIENCE + 1, 2 * work.PATIENCE + 1]
-    got = reminded_at(work, state, wanted[-1])
-    assert got == wanted, f"Expected reminders before the model calls {wanted}, and got {got}."
+    for status in "pending", "in_progress":
+        state: dict[str, Any] = {}
+        work.todo_write(state, plan("completed", status))
+        wanted = [work.PATIENCE + 1, 2 * work.PATIENCE + 1]
+        got = reminded_at(work, state, wanted[-1])
+        assert got == wanted, f"An item is {status}. Expected reminders at steps {wanted}: {got}"
 
 
 def check_an_update(work: Any) -> None:

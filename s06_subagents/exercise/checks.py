@@ -38,11 +38,19 @@ def check_only_the_answer(work: Any) -> None:
     assert answer == "It is in app.py.", f"Return the last reply's text alone, not {answer!r}."
 
 
+def expect_an_error(work: Any, name: str) -> None:
+    result = run_child(work, name)[1][-1][-1]["content"][0]
+    assert result.get("is_error"), f"A call to {name} needs an error result, not {result}."
+
+
+def check_an_unknown_tool(work: Any) -> None:
+    """A call to a tool that does not exist gets an error result."""
+    expect_an_error(work, "no_such_tool")
+
+
 def check_no_grandchildren(work: Any) -> None:
     """A child cannot delegate."""
-    for name in ("delegate", "no_such_tool"):
-        result = run_child(work, name)[1][-1][-1]["content"][0]
-        assert result.get("is_error"), f"A call to {name} needs an error result, not {result}."
+    expect_an_error(work, "delegate")
 
 
 def check_the_cap(work: Any) -> None:

@@ -4,6 +4,8 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
+from threading import Timer
 from typing import Any
 
 BOARD = """
@@ -13,14 +15,15 @@ INSERT INTO tasks VALUES ('mix', 'completed', 'x'), ('heat', 'claimed', 'x'),
     ('shape', 'pending', ''), ('bake', 'pending', ''), ('wash', 'pending', '');
 INSERT INTO needs VALUES ('shape', 'mix'), ('bake', 'mix'), ('bake', 'heat');
 """
+connect = partial(sqlite3.connect, isolation_level=None, check_same_thread=False)
 
 
 @contextmanager
 def two_connections() -> Iterator[tuple[sqlite3.Connection, sqlite3.Connection]]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(sqlite3.connect(f"{folder}/db", isolation_level=None, timeout=0)) as mine,
-        closing(sqlite3.connect(f"{folder}/db", isolation_level=None, timeout=0)) as rivals,
+        closing(connect(f"{folder}/db", timeout=5)) as mine,
+        closing(connect(f"{folder}/db", timeout=0)) as rivals,
     ):
         mine.executescript(BOARD)
         yield mine, rivals
@@ -63,4 +66,30 @@ def check_a_race(work: Any) -> None:
 
         db.set_trace_callback(strike)
         winners = work.claim(db, "wash", "me") + rival.total_changes
-    assert winners == 1, "You both think that you own `wash`. Check and change in one step."
+    assert winners == 1, "You both think that you own `wash`. Let nobody between check and change."
+
+
+def check_a_slow_rival(work: Any) -> None:
+    """When the rival is still writing, you wait for it, and do not crash."""
+    with two_connections() as (db, rival):
+        commit = Timer(0.1, rival.commit)
+
+        def strike(statement: str) -> None:
+            if "UPDATE" in statement.upper() and not commit.ident:
+                with suppress(sqlite3.OperationalError):
+                    rival.execute("BEGIN IMMEDIATE")
+                    rival.execute("UPDATE tasks SET status = 'claimed' WHERE id = 'wash'")
+                    rival.execute("PRAGMA busy_timeout = 5000")
+                    commit.start()
+
+        db.set_trace_callback(strike)
+        try:
+            winners = work.claim(db, "wash", "me") + rival.total_changes
+        except sqlite3.OperationalError as error:
+            why = "A plain BEGIN takes no lock until its first write, and by then it is too late."
+            raise AssertionError(f"SQLite said: {error}. {why}") from None
+        finally:
+            db.rollback()
+            if commit.ident:
+                commit.join()
+    assert winners == 1, "The task should have exactly one owner."

@@ -10,10 +10,10 @@ from common.types import Message
 def start_job(work: Callable[[], str], inbox: SimpleQueue[str]) -> str:
     def watch() -> None:
         try:
-            note = f"The job ended: {work()}"
+            notice = f"The job ended: {work()}"
         except Exception as error:
-            note = f"The job failed: {error}"
-        inbox.put(note)
+            notice = f"The job failed: {error}"
+        inbox.put(notice)
 
     Thread(target=watch, daemon=True).start()
     return "The job is running."

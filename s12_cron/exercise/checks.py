@@ -28,16 +28,16 @@ def check_a_long_sleep(work: Any) -> None:
 
 
 def check_a_busy_agent(work: Any) -> None:
-    """While the agent is busy, one note waits, and the slot is not used up."""
+    """While the agent is busy, one notice waits, and the slot is not used up."""
     schedules = {"a": work.Schedule("Check.", 60, 60)}
     queue: list[str] = []
     for now in range(200):
         work.tick(schedules, queue, now)
-    assert queue == ["a"], f"Expected one note, and found {len(queue)}."
+    assert queue == ["a"], f"Expected one notice, and found {len(queue)}."
     assert schedules["a"].due == 60, "If the program closed now, the run would be lost."
 
 
-def check_stale_notes(work: Any) -> None:
+def check_stale_notices(work: Any) -> None:
     """A schedule that was deleted, or run by another program, does not fire."""
     schedules = {name: work.Schedule(name, 60, 60) for name in ("deleted", "shared", "mine")}
     mine: list[str] = []

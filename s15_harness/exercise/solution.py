@@ -8,15 +8,15 @@ def content_of(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
-def write(journal: dict[Path, Any], path: Path, text: str) -> None:
-    before = journal[path][0] if path in journal else content_of(path)
+def write(changes: dict[Path, Any], path: Path, text: str) -> None:
+    before = changes[path][0] if path in changes else content_of(path)
     path.write_bytes(text.encode())
-    journal[path] = before, content_of(path)
+    changes[path] = before, content_of(path)
 
 
-def undo(journal: dict[Path, Any]) -> list[Path]:
+def undo(changes: dict[Path, Any]) -> list[Path]:
     refused = []
-    for path, (before, after) in journal.items():
+    for path, (before, after) in changes.items():
         if content_of(path) != after:
             refused.append(path)
         elif before is None:

@@ -1,9 +1,9 @@
 """Exercise s15: an undo that never destroys the user's own work.
 
-write(journal, path, text) writes a file for the agent, and records in `journal` what undo will
+write(changes, path, text) writes a file for the agent, and records in `changes` what undo will
 need. The file may not exist yet, and may be written several times in one turn.
 
-undo(journal) puts each file back as it was before the first of those writes, byte for byte, and
+undo(changes) puts each file back as it was before the first of those writes, byte for byte, and
 removes the files that were new. It leaves alone any file that has changed since the last write,
 and returns a list of those paths.
 
@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 
-def write(journal: dict[Path, Any], path: Path, text: str) -> None:
+def write(changes: dict[Path, Any], path: Path, text: str) -> None:
     raise NotImplementedError
 
 
-def undo(journal: dict[Path, Any]) -> list[Path]:
+def undo(changes: dict[Path, Any]) -> list[Path]:
     raise NotImplementedError

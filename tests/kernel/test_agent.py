@@ -1,6 +1,6 @@
 from threading import Thread
 
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 from common.runtime.offline.script import Seen
 from tests.helpers import bash, blocks, eventually, has_ended, pid_in
 
@@ -42,12 +42,12 @@ def test_a_turn_stopped_at_the_cap_can_go_on(start, api):
     assert agent.run("Go on.").answer == "Finished."
 
 
-def test_notes_follow_the_results_and_precede_the_model_wrappers(agent, api):
+def test_notices_follow_the_results_and_precede_the_model_wrappers(agent, api):
     last_seen = []
 
     def deliver(agent, inner, call):
-        agent.inbox.put(Note("A job ended.", "job"))
-        agent.inbox.put(Note("It is noon.", "schedule", when_idle=True))
+        agent.inbox.put(Notice("A job ended.", "job"))
+        agent.inbox.put(Notice("It is noon.", "schedule", when_idle=True))
         return inner(call)
 
     def watch(agent, inner, messages):

@@ -7,8 +7,8 @@ from threading import Timer
 import pytest
 
 from common.runtime import cli, prompts
-from common.runtime.inbox import Note
-from tests.helpers import ROOT, bash
+from common.runtime.inbox import Notice
+from tests.helpers import ROOT, bash, write
 
 
 @pytest.fixture
@@ -103,13 +103,13 @@ def test_with_no_endpoint_the_demo_plays_and_says_so(run, workspace):
 
 
 def test_inside_the_course_tools_act_in_a_lasting_playground(start, use, home, monkeypatch):
-    home.mkdir()
+    mine = write(home / "playground/notes.txt", "Put here before the first start.")
     monkeypatch.chdir(ROOT / "docs")
     agent = start()
     assert agent.workspace == home / "playground"
     [result] = use(agent, bash("git branch --show-current; grep -c '' app.py; touch kept"))
     assert result["content"].endswith("main\n42")
-    assert (start().workspace / "kept").exists()
+    assert (start().workspace / "kept").exists() and mine.read_text().startswith("Put here")
 
 
 def test_step_shows_each_request_and_call_before_it_happens(offline, api, run):
@@ -120,14 +120,14 @@ def test_step_shows_each_request_and_call_before_it_happens(offline, api, run):
     assert "tool_result toolu_01" in out and err.count("Enter to") == 3
 
 
-def test_p_waits_for_an_expected_note_up_to_a_limit(offline, api, run, build, monkeypatch):
+def test_p_waits_for_an_expected_notice_up_to_a_limit(offline, api, run, build, monkeypatch):
     def with_job(agent):
         build(agent)
         agent.inbox.expect("job 1")
         agent.inbox.expect("job 2")
 
         def first_reply(seen):
-            Timer(0.1, agent.inbox.put, [Note("It ended.", "job"), "job 1"]).start()
+            Timer(0.1, agent.inbox.put, [Notice("It ended.", "job"), "job 1"]).start()
             return "Started."
 
         api.script(first_reply, lambda seen: f"{agent.turn.origin}: {seen.text}")

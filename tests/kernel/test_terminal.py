@@ -73,14 +73,14 @@ def test_no_color_is_respected(program, spawn, api, monkeypatch):
 WAKER = """
 import pathlib, threading, time
 from common.runtime.cli import main
-from common.runtime.inbox import Note
+from common.runtime.inbox import Notice
 
 def build(agent):
     def later():
         while not pathlib.Path("go").exists():
             time.sleep(0.01)
         answer = agent.terminal.ask(lambda: None, "May I? ", agent.cancel)
-        agent.inbox.put(Note(f"answered {answer}", "job"))
+        agent.inbox.put(Notice(f"answered {answer}", "job"))
     threading.Thread(target=later, daemon=True).start()
 
 main(build)
