@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from benchmarks.server import Request, Script
 from common.runtime.offline.script import Seen, blocks_of, call
+from common.runtime.text import text_of
 from common.types import Block
 
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # how mini-swe-agent is told to stop
@@ -87,5 +88,8 @@ class Prefixes:
 
 
 def serialised(block: Block) -> str:
-    """Without its cache marker, which may move from one request to the next."""
-    return json.dumps({k: v for k, v in block.items() if k != "cache_control"}, sort_keys=True)
+    """Without cache markers, which move between requests and can turn a string into a block."""
+    plain = {name: value for name, value in block.items() if name != "cache_control"}
+    if "content" in plain:
+        plain["content"] = text_of(plain["content"])
+    return json.dumps(plain, sort_keys=True)

@@ -42,7 +42,7 @@ def test_the_loop_never_changes():
 
 
 def test_one_place_calls_the_api():
-    callers = files_with(r"messages\.(create|stream|parse)\(|\bAnthropic\(")
+    callers = files_with(r"messages\.(create|stream|parse)\(|\bAnthropic\(|\.post\(")
     assert callers == {"common/runtime/model.py", "s01_agent_loop/bare.py"}
 
 

@@ -15,6 +15,7 @@ from common.types import Block, Halt, Message
 
 if TYPE_CHECKING:  # The SDK takes seconds to import, so that waits until `connect`.
     from anthropic import Anthropic
+    from anthropic.lib.streaming import MessageStream
     from httpx2 import BaseTransport
 
     from common.agent import Agent
@@ -143,7 +144,7 @@ class Model:
     def _stream(self, request: dict[str, Any], events: SimpleQueue[Any], abandoned: Event) -> None:
         try:
             response = None
-            with self.connect().messages.stream(**request) as stream:
+            with open_stream(self.connect(), request) as stream:
                 for event in stream:
                     if abandoned.is_set():
                         return
@@ -155,6 +156,22 @@ class Model:
             events.put(response.to_dict(warnings=False))  # It would warn of unknown blocks.
         except Exception as error:
             events.put(error)
+
+
+def open_stream(client: Anthropic, request: dict[str, Any]) -> MessageStream[Any]:
+    """`client.messages.stream(**request)`, less its slow copy of the whole history at each step."""
+    from anthropic import NOT_GIVEN, Stream, types
+    from anthropic.lib.streaming import MessageStream
+    from pydantic import TypeAdapter
+
+    events = client.post(
+        "/v1/messages",
+        content=TypeAdapter(Any).dump_json(request | {"stream": True}),
+        cast_to=types.Message,
+        stream=True,
+        stream_cls=Stream[types.RawMessageStreamEvent],
+    )
+    return MessageStream(events, output_format=NOT_GIVEN)
 
 
 def defaults_for(model_id: str) -> dict[str, Any]:

@@ -1,11 +1,14 @@
+import json
 import socket
 from threading import Event, Timer
 
+import httpx2
 import pytest
 
 from common.runtime import cli
 from common.runtime.api_errors import LONGEST_WAIT
-from common.runtime.model import MAX_UNFINISHED, RETRY_WAITS
+from common.runtime.model import MAX_UNFINISHED, RETRY_WAITS, Model, open_stream
+from common.runtime.offline.api import ENDPOINT
 from common.runtime.offline.script import OVERLOADED, Failure, Reply
 from common.runtime.usage import Usage
 from tests.helpers import bash, blocks
@@ -23,6 +26,20 @@ def test_requests_stream_and_hit_the_cache(agent, api, use):
     use(agent, bash("true"))
     assert all(request["stream"] and request["cache_control"] for request in api.requests)
     assert agent.model.usage.cache_read_input_tokens > 0
+
+
+def test_a_request_is_the_one_that_the_sdks_own_helper_would_send(agent, api, use):
+    use(agent, bash("echo Xin chào"))
+    request, sent = {k: v for k, v in api.requests[-1].items() if k != "stream"}, []
+
+    def record(request):
+        headers = {k: v for k, v in request.headers.items() if "helper" not in k}  # telemetry
+        sent.append((request.url, headers, request.extensions, json.loads(request.content)))
+        return httpx2.Response(200)
+
+    client = Model(ENDPOINT, httpx2.MockTransport(record)).connect()
+    with open_stream(client, request), client.messages.stream(**request):
+        assert sent[0] == sent[1]
 
 
 def test_thinking_and_unknown_blocks_go_back_unchanged(agent, api, capsys):
