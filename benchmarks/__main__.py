@@ -23,20 +23,19 @@ from benchmarks.scripts import Prefixes, delegating, reading, repeating
 from benchmarks.server import Server, serve
 from common.runtime.offline.script import call
 
-ROUNDS = 5
 Row = tuple[str, str, str, str, str, bool]  # measure, ours, bare, mini, target, whether it holds
 
 
-def medians(measures: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+def medians(measures: Mapping[str, Callable[[], float]], times: int = 5) -> dict[str, float]:
     """They take turns, so that a slow spell hits them all. The first round only warms up."""
-    rounds = [{name: measure() for name, measure in measures.items()} for _ in range(ROUNDS + 1)]
+    rounds = [{name: measure() for name, measure in measures.items()} for _ in range(times + 1)]
     return {name: median(found[name] for found in rounds[1:]) for name in measures}
 
 
 def launch(server: Server, mini: list[str]) -> Iterator[Row]:
     programs = {"s01": S01, "s17": S17, "mini": mini}
     measures = {name: partial(seconds_to_prompt, server, argv) for name, argv in programs.items()}
-    took = medians(measures | {"import": partial(seconds_to_import, server)})
+    took = medians(measures | {"import": partial(seconds_to_import, server)}, 21)
     for name in "s01", "s17":
         ratio = took[name] / took["import"]
         ours, sdk = f"{took[name]:.2f} s ({ratio:.2f}×)", f"{took['import']:.2f} s to import"

@@ -67,6 +67,8 @@ def split(text: str) -> Document:
 
 
 def parse_value(text: str) -> Any:
+    if re.fullmatch(r" \w[^#\n]*\s*", text):  # One plain line. The prompt need not wait for PyYAML.
+        return text.strip()
     import yaml
 
     with suppress(yaml.YAMLError, TypeError, RecursionError):

@@ -1,4 +1,4 @@
-"""s17, the goal loop: "done" is only a proposal, and the agent goes on until it is verified.
+"""s17, the goal loop: "Done" is only a proposal, and the agent goes on until it is verified.
 
 New: goal.py is the loop around the turn, verify.py gives the verdict, and changes.py watches files.
 Lesson: docs/chapters/s17_goal_loop.md
