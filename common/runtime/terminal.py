@@ -34,7 +34,7 @@ class Terminal:
     def __init__(self, progress_only: bool = False) -> None:
         """With `progress_only`, write to stderr and leave the answer to the caller."""
         self.console = plain_console(stderr=progress_only)
-        self.keyboard = Keyboard(self._hold_spinner)
+        self.keyboard = Keyboard(self._set_reading)
         self.progress_only = progress_only
         self.attended = self.keyboard.live  # is there somebody to ask?
         self.stand_in: Callable[[], str] | None = None  # answers in the user's place, in a demo
@@ -44,11 +44,18 @@ class Terminal:
         self._waits: list[str] = []
         self._streamed = ""  # the last piece, while text is streaming
         self._reading = False
+        self._held: list[Text] | None = None  # what others print while a question is open
+
+    def _print(self, text: Text) -> None:
+        if self._held is None:
+            self.console.print(text, end="")
+        else:
+            self._held.append(text)
 
     def say(self, text: str = "", style: str = "") -> None:
         with self._lock:
             self.end_stream()
-            self.console.print(Text(printable(text), style))
+            self._print(Text.assemble((printable(text), style), "\n"))
 
     def note(self, text: str) -> None:
         self.say(text, "dim")
@@ -65,12 +72,12 @@ class Terminal:
         with self._lock:
             self._streamed = piece
             self._update_spinner()
-            self.console.print(Text(printable(piece), "dim italic" if thinking else ""), end="")
+            self._print(Text(printable(piece), "dim italic" if thinking else ""))
 
     def end_stream(self) -> None:
         with self._lock:
             if self._streamed and not self._streamed.endswith("\n"):
-                self.console.print()
+                self._print(Text("\n"))
             self._streamed = ""
             self._update_spinner()
 
@@ -101,7 +108,13 @@ class Terminal:
             return answer
         if not self.attended:
             return None
-        return self.keyboard.ask(show, question, cancel, fresh_keys=True)
+
+        def show_and_hold() -> None:
+            with self._lock:  # Nothing may come between what is asked about and the answer.
+                show()
+                self._held = []
+
+        return self.keyboard.ask(show_and_hold, question, cancel, fresh_keys=True)
 
     @contextmanager
     def waiting(self, what: str) -> Iterator[None]:
@@ -115,9 +128,12 @@ class Terminal:
                 self._waits.remove(what)
                 self._update_spinner()
 
-    def _hold_spinner(self, reading: bool) -> None:
+    def _set_reading(self, reading: bool) -> None:
         with self._lock:
             self._reading = reading
+            held, self._held = self._held or [], None
+            for text in held:
+                self._print(text)
             self._update_spinner()
 
     def _update_spinner(self) -> None:
@@ -131,7 +147,7 @@ class Terminal:
 
     def close(self) -> None:
         self.end_stream()
-        self._hold_spinner(True)  # Gives the cursor back, even if a stuck thread is still waiting.
+        self._set_reading(True)  # Gives the cursor back, even if a stuck thread is still waiting.
 
 
 def describe(call: Block) -> str:

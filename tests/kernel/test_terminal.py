@@ -79,7 +79,8 @@ def build(agent):
     def later():
         while not pathlib.Path("go").exists():
             time.sleep(0.01)
-        answer = agent.terminal.ask(lambda: None, "May I? ", agent.cancel)
+        other = threading.Thread(target=agent.terminal.say, args=["Meanwhile."])
+        answer = agent.terminal.ask(other.start, "May I? ", agent.cancel)
         agent.inbox.put(Notice(f"answered {answer}", "job"))
     threading.Thread(target=later, daemon=True).start()
 
@@ -95,7 +96,10 @@ def test_another_thread_can_ask_and_wake_without_losing_the_draft(spawn, api, wo
     child.expect("typed")
     (workspace / "go").touch()
     child.expect("May I")
+    assert child.expect(["Meanwhile", pexpect.TIMEOUT], timeout=0.5) == 1
+    assert "Meanwhile" not in child.logfile_read.getvalue()
     child.send("y\r")
+    child.expect("Meanwhile")  # It waited for the answer.
     child.expect("model call")
     child.expect(READY)
     enter(child, " prompt", "model call")
