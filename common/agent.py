@@ -120,7 +120,7 @@ class Agent:
 
     def run(self, prompt: str, origin: str = "user") -> Outcome:
         """Carry out one turn, from a prompt to its answer."""
-        self.turn = Turn(prompt, origin)
+        self.turn = Turn(clean(prompt), origin)
         try:
             outcome = self.wrap(self.around_turn, Agent._run_loop)(self.turn)
             if outcome.problem:

@@ -51,7 +51,7 @@ replies = st.one_of(
     st.builds(Reply, blocks, breaks=st.sampled_from(["early", "cut", "overloaded"])),
     st.sampled_from([*FAILURES, Reply(["A pause."], "pause_turn"), "interrupt", "notice"]),
 )
-ACTS = ["Go on.", "na\udcefve", "/compact", "/undo", "/goal x --check false", "wake", "restart"]
+ACTS = ["na\udcefve", "/compact \udcef", "/undo", "/goal \udcef --check false", "wake", "restart"]
 turns = st.tuples(st.just("Go on.") | st.sampled_from(ACTS), st.lists(replies, max_size=8))
 
 
@@ -102,7 +102,7 @@ class Watched:
         self.seen["compaction"] += 1
         self.check()
         self.replace(messages)
-        self.history = copy.deepcopy(messages)
+        self.history = copy.deepcopy(self.agent.messages)
 
     def check(self):
         messages, saved = self.agent.messages, self.agent.conversation

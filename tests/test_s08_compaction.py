@@ -12,6 +12,8 @@ from common.runtime.text import text_of
 from common.types import SetupError
 from s08_compaction import window
 from s08_compaction.code import build as s08
+from s08_compaction.compaction import compact
+from s08_compaction.keep import Kept
 from s08_compaction.summary import ASK, TRIES
 from tests.helpers import bash, blocks, todos, write, write_settings
 
@@ -194,3 +196,13 @@ def test_a_thousand_steps_in_a_small_window(small, api, workspace):
     (early, _), (late, messages) = memory
     # A history that was kept would have grown by 1.2 MB.
     assert agent.conversation.steps == 1000 and messages < 40 and late - early < 400_000
+
+
+def test_text_that_is_not_utf8_cannot_enter_through_a_summary(small, api):
+    agent = small()
+    agent.shared(Kept)["A goal"] = lambda agent: "caf\udce9"
+    api.script("Hello.", "Again.")
+    agent.run("na\udcefve")
+    assert compact(agent, "manual", focus="\udcef")
+    assert agent.run("Go on.").answer == "Again."
+    assert "na?ve" in str(agent.messages) and "caf?" in str(agent.messages)

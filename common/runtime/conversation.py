@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from common.runtime.stop_reasons import not_run
+from common.runtime.text import clean
 from common.runtime.usage import Usage
 from common.types import Message, SetupError
 
@@ -66,6 +67,7 @@ class Conversation:
     def replace(self, messages: list[Message]) -> None:
         """Swap the whole history in one step. The file keeps the old one too."""
         self._collect()
+        messages = clean(messages)
         self.messages[:] = messages  # In place, because the loop holds this list.
         self._saved_messages, self.context_tokens = len(messages), 0
         self._unsaved.append({"type": "history", "messages": list(messages)})

@@ -83,7 +83,8 @@ class Model:
 
     def aside(self, agent: Agent, system: str, prompt: str, **options: Any) -> str:
         """A side call: one question with no tools and no history, and the text of its answer."""
-        messages: list[Message] = [{"role": "user", "content": [{"type": "text", "text": prompt}]}]
+        question = {"type": "text", "text": clean(prompt)}
+        messages: list[Message] = [{"role": "user", "content": [question]}]
         reply = self.ask(agent, messages, system, [], aside=True, **options)
         return last_answer([*messages, {"role": "assistant", "content": reply}])
 
