@@ -4,7 +4,7 @@ import copy
 from collections import Counter
 
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, example, given, seed, settings
 from hypothesis import strategies as st
 
 from common.runtime.inbox import Notice
@@ -123,6 +123,7 @@ def test_the_invariants_hold_and_history_only_grows(start, api, workspace):
     @seed(17)
     @settings(max_examples=120, deadline=None, database=None, suppress_health_check=[*HealthCheck])
     @given(st.lists(turns, min_size=1, max_size=5))
+    @example([("Go on.", [bash("true")] * 8), ("Go on.", [])])  # The cap is rarely met by chance.
     def converse(turns):
         watched, waiting = Watched(start(*FLAGS), seen), []
 
