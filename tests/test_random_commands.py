@@ -5,6 +5,7 @@ Every word here is harmless: the paths are relative, and lead only to this test'
 
 import shlex
 from collections import Counter
+from itertools import product
 
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
@@ -70,14 +71,21 @@ def test_what_runs_unasked_changes_nothing(start, repository, workspace):
     agent.add_text("Go.")
     before, seen = contents(workspace), Counter()
 
-    @seed(3)
-    @settings(max_examples=1000, deadline=None, database=None, suppress_health_check=[*HealthCheck])
-    @given(commands)
     def offer(command):
         ran = dispatch(agent, bash(command) | {"id": "toolu_1"})["content"].startswith("exit=")
         seen[ran] += 1
         if ran:
             assert contents(workspace) == before
 
-    offer()
-    assert contents(workspace) == before and min(seen[True], seen[False]) > 100
+    for pair in product(READERS, OPTIONS):  # Few enough to try them all.
+        offer(" ".join(pair))
+
+    @seed(3)
+    @settings(max_examples=1000, deadline=None, database=None, suppress_health_check=[*HealthCheck])
+    @given(commands)
+    def offer_at_random(command):
+        offer(command)
+
+    offer_at_random()
+    assert contents(workspace) == before
+    assert min(seen[True], seen[False]) > 100
