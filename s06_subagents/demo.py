@@ -57,6 +57,6 @@ def play(demo: Demo) -> None:
     for task in tasks:
         demo.api.script(write_anyway, lambda seen: seen.result, when=task)
     both: Step = [call("delegate", prompt=task, agent_type="explorer") for task in tasks]
-    outcome = demo.turn("Look around.", both, lambda seen: f"{len(seen.results)} reports are in.")
+    demo.turn("Look around.", both, lambda seen: f"{len(seen.results)} reports are in.")
     demo.check("both were waiting for the model at once", not together.broken)
     demo.check("neither could write", not (demo.workspace / "scribble").exists())

@@ -8,7 +8,7 @@ from typing import Annotated
 from annotated_types import MinLen
 
 from common.agent import Agent
-from common.runtime.text import shorten, text_of
+from common.runtime.text import shorten, text_in
 from common.tools import Args, Call, Effect, stop_if_cancelled, tool
 from common.types import Output
 from s03_permissions.policy import LOOK_ONLY
@@ -81,12 +81,14 @@ def last_words(child: Agent) -> str:
 
 def findings(child: Agent) -> str:
     """For a child that cannot report: what it said and what its tools gave it."""
-    blocks = [block for message in child.messages[1:] for block in message["content"]]
-    texts = [text_of(b["content"] if b["type"] == "tool_result" else [b]) for b in blocks]
+    texts = [text_in(block) for message in child.messages[1:] for block in message["content"]]
     return shorten("\n".join(filter(None, texts)), MAX_FINDINGS)
 
 
 def describe_types(agent: Agent) -> None:
-    if found := agent.tools.get(delegate.name):  # A deny rule may have hidden it.
-        description = f"{found.description} The types:\n{agent.shared(AgentTypes).listing()}"
-        agent.tools[found.name] = replace(found, description=description)
+    add_to_description(agent, delegate.name, f"The types:\n{agent.shared(AgentTypes).listing()}")
+
+
+def add_to_description(agent: Agent, name: str, text: str) -> None:
+    if found := agent.tools.get(name):  # A deny rule may have hidden it.
+        agent.tools[name] = replace(found, description=f"{found.description} {text}")

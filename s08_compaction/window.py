@@ -2,7 +2,7 @@
 
 from common.agent import Agent
 from common.runtime.flags import positive
-from common.runtime.text import text_of
+from common.runtime.text import text_in
 from common.types import Block, Message, SetupError
 
 WINDOWS = {"claude-sonnet-5-6": 1_000_000}  # tokens
@@ -43,8 +43,8 @@ def characters(agent: Agent, share: float) -> int:
 def tokens_used(agent: Agent) -> int:
     """The API's own count at the last reply, plus an estimate for what has been added since."""
     _, unseen = split(agent.messages)
-    texts = [text_of(b["content"] if b["type"] == "tool_result" else [b]) for b in unseen]
-    return agent.conversation.context_tokens + len("".join(texts).encode()) // BYTES_PER_TOKEN
+    added = "".join(map(text_in, unseen))
+    return agent.conversation.context_tokens + len(added.encode()) // BYTES_PER_TOKEN
 
 
 def split(messages: list[Message]) -> tuple[list[Message], list[Block]]:

@@ -7,7 +7,7 @@ from typing import Annotated
 from annotated_types import Len
 
 from common.agent import Agent
-from common.runtime.terminal import clip
+from common.runtime.terminal import clip_line
 from common.runtime.text import count, text_of
 from common.tools import Effect, tool
 from common.types import Outcome, SetupError, Turn
@@ -80,7 +80,7 @@ def label(name: str, text: str) -> str:
 
 def index_of(notes: Notes) -> str:
     names = notes.latest()
-    lines = [clip(" ".join(f"- {n}: {notes.read(n)}".split()), 100) for n in names[:MAX_LISTED]]
+    lines = [clip_line(f"- {name}: {notes.read(name)}", 100) for name in names[:MAX_LISTED]]
     if len(names) > MAX_LISTED:
         lines.append(f"… and {count(len(names) - MAX_LISTED, 'older note')}, which recall can find")
     return "\n".join(lines)

@@ -25,7 +25,8 @@ these this to us was we were what when where which who why will with would you y
 
 def search(notes: Notes, query: str, limit: int) -> dict[str, str]:
     """The notes that share words with the query, by name. Rarer words count for more."""
-    words = [word for word in dict.fromkeys(words_of(query[:5_000])) if word not in COMMON.split()]
+    common = set(COMMON.split())
+    words = [word for word in dict.fromkeys(words_of(query[:5_000])) if word not in common]
     if not words or not notes.folder.is_dir():
         return {}
     # Quoted, so that no word of a prompt is taken for FTS5's own syntax.

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from sqlite3 import Row
 
-from common.runtime.terminal import clip
+from common.runtime.terminal import clip_line
 from s10_task_graph.board import READY, Board, column
 
 MAX_SHOWN = 50
@@ -42,4 +42,4 @@ def line(task: Row, other_needs: list[str]) -> str:
     needs = f" (needs {', '.join(other_needs)})" * bool(other_needs)
     note = f" - {task['note']}" * (task["state"] == "failed" and bool(task["note"]))
     text = f"{task['id']} [{task['state']}{owner}] {task['subject']}{needs}{note}"
-    return clip(" ".join(text.split()), 200)
+    return clip_line(text, 200)

@@ -14,6 +14,7 @@ from s10_task_graph.drawing import draw
 from s10_task_graph.runs import Run
 
 Id = Annotated[str, Len(1, 60)]
+LEAD = "lead"  # the agent that the user talks to
 MAX_NAMED = 20  # tasks that became ready
 
 
@@ -25,7 +26,11 @@ def attach(agent: Agent) -> None:
 
 
 def board_of(agent: Agent) -> Board:
-    return Board(agent.store, agent.shared(Run), agent.name or "lead")
+    return Board(agent.store, agent.shared(Run), name_of(agent))
+
+
+def name_of(agent: Agent) -> str:
+    return agent.name or LEAD
 
 
 @tool(lambda args: Effect("bookkeeping"))

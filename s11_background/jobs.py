@@ -9,7 +9,7 @@ from threading import Event
 from common.agent import Agent
 from common.runtime.commands import Process, kill_group
 from common.runtime.inbox import Notice
-from common.runtime.terminal import clip
+from common.runtime.terminal import clip_line
 from common.runtime.threads import in_thread
 from common.tools import Effect, tool
 from s03_permissions.mounts import guarded_in_git
@@ -30,7 +30,7 @@ class Job:
     over: Event = field(default_factory=Event)
 
     def __str__(self) -> str:
-        return f"Job {self.id} {self.state}: {clip(' '.join(self.command.split()), 200)}"
+        return f"Job {self.id} {self.state}: {clip_line(self.command, 200)}"
 
 
 class Jobs(dict[int, Job]):

@@ -6,7 +6,7 @@ from sqlite3 import Row
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from common.runtime.database import transaction
-from common.runtime.terminal import clip
+from common.runtime.terminal import clip_line
 
 # AUTOINCREMENT never gives an id out twice, so an old notice cannot claim a new schedule.
 SCHEMA = [
@@ -81,5 +81,5 @@ def next_slot(schedule: str, zone: str, now: float) -> float | None:
 def describe(row: Row) -> str:
     due = datetime.fromtimestamp(row["due"], ZoneInfo(row["zone"]))
     when = f"{row['schedule']}, next" if row["recurring"] else "once,"
-    prompt = clip(" ".join(row["prompt"].split()), 200)
+    prompt = clip_line(row["prompt"], 200)
     return f"Schedule {row['id']} ({when} at {due:%Y-%m-%d %H:%M} {row['zone']}): {prompt}"

@@ -15,8 +15,8 @@ from common.runtime.inbox import Notice
 from common.runtime.text import shorten
 from common.tools import Effect, tool
 from common.types import Block, Message, Outcome, Turn
+from s10_task_graph.tasks import LEAD, name_of
 
-LEAD = "lead"
 MAX_MAIL = 10_000  # characters
 SCHEMA = [
     """CREATE TABLE mail (id INTEGER PRIMARY KEY, team TEXT, sender TEXT, recipient TEXT,
@@ -54,7 +54,7 @@ def send(agent: Agent, to: str, text: str, wake: bool = True) -> None:
         if to != LEAD:
             teammate_named(agent, to)
         with transaction(database(agent), SCHEMA) as db:
-            values = team_of(agent), agent.name or LEAD, to, shorten(text, MAX_MAIL)
+            values = team_of(agent), name_of(agent), to, shorten(text, MAX_MAIL)
             db.execute("INSERT INTO mail VALUES (NULL, ?, ?, ?, ?, 0)", values)
         if wake:
             deliver(post.agents[to])
@@ -62,7 +62,7 @@ def send(agent: Agent, to: str, text: str, wake: bool = True) -> None:
 
 def deliver(reader: Agent) -> None:
     """Put the reader's new mail in its inbox, in the order in which it was sent."""
-    post, name = reader.shared(Post), reader.name or LEAD
+    post, name = reader.shared(Post), name_of(reader)
 
     def take(id: int) -> bool:
         post.taken[reader].append(id)
@@ -99,7 +99,7 @@ def keep_in_touch(lead: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> 
 
 
 def join(agent: Agent) -> None:
-    post, name = agent.shared(Post), agent.name or LEAD
+    post, name = agent.shared(Post), name_of(agent)
     with post.lock:
         post.agents[name], post.delivered[name] = agent, 0
 

@@ -9,6 +9,7 @@ from common.agent import Agent
 from common.tools import Call, Effect, tool
 from common.types import Output
 from s03_permissions.policy import LOOK_ONLY
+from s10_task_graph.tasks import LEAD
 from s13_agent_teams import mail
 
 NOT_YET = "lead has not approved your plan. Send one with plan_submit, and end your turn."
@@ -35,7 +36,7 @@ def hold_changes(agent: Agent, inner: Callable[[Call], Output], call: Call) -> O
 def plan_submit(agent: Agent, plan: Annotated[str, Len(1, 8_000)]) -> str:
     """Send your plan to lead, and end your turn. Until it is approved, you can only look."""
     agent.shared(Plans)[agent.name] = "submitted"
-    mail.send(agent, mail.LEAD, f"Here is my plan, for plan_review.\n{plan}")
+    mail.send(agent, LEAD, f"Here is my plan, for plan_review.\n{plan}")
     return "Sent. The verdict will wake you."
 
 

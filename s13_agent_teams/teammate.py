@@ -7,7 +7,7 @@ from common.agent import Agent
 from common.runtime.inbox import Notice
 from common.runtime.prompts import wake
 from common.types import Halt
-from s10_task_graph.tasks import board_of, briefing
+from s10_task_graph.tasks import LEAD, board_of, briefing
 from s13_agent_teams import mail
 from s13_agent_teams.plan import Plans
 from s13_agent_teams.worktree import Worktree
@@ -66,7 +66,7 @@ class Teammate:
         """A task builds on those that it needs, so their commits are merged in first."""
         self.tried.add(task["id"])
         owners = {needed["owner"] for needed in self.board.needed_by(task["id"])}
-        problems = self.worktree.catch_up(sorted(owners - {mail.LEAD}))
+        problems = self.worktree.catch_up(sorted(owners - {LEAD}))
         return Notice("\n".join([briefing(self.board, task), *problems]), "task")
 
     def take_turn(self, notice: Notice) -> None:
@@ -75,7 +75,7 @@ class Teammate:
         if outcome.status not in ("finished", "out_of_steps"):
             raise Halt(outcome.status, outcome.problem)
         held = "".join(f"\nI still hold {id}, and wait for your word." for id in self.board.held())
-        mail.send(self.agent, mail.LEAD, (outcome.answer or outcome.problem) + held)
+        mail.send(self.agent, LEAD, (outcome.answer or outcome.problem) + held)
 
     def leave(self, why: str) -> None:
         """However it ends, its task goes back and its work is kept."""
@@ -93,7 +93,7 @@ class Teammate:
                 # After Ctrl-C, waking the lead would start the work up again.
                 if interrupted := self.agent.cancel.is_set():
                     self.agent.terminal.warn(f"{self.agent.name}: {' '.join(said)}")
-                mail.send(self.agent, mail.LEAD, " ".join(said), wake=not interrupted)
+                mail.send(self.agent, LEAD, " ".join(said), wake=not interrupted)
             finally:
                 self.active = False
                 del self.agent.shared(mail.Post).agents[self.agent.name]

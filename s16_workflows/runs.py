@@ -8,7 +8,7 @@ from typing import Any
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
 from common.agent import Agent
-from common.runtime.terminal import clip
+from common.runtime.terminal import clip_line
 from common.types import Outcome, SetupError
 from s10_task_graph.runs import is_alive
 from s16_workflows.database import SHARED
@@ -86,8 +86,8 @@ class Runs:
             name = step.workflow_id.removeprefix(f"{id}/")
             shared = str(step.queue_name).startswith(SHARED) and step.status != "ENQUEUED"
             state = self.state(step) + f" on {step.executor_id}" * shared
-            said = " ".join(as_text(step.error or step.output).split())
-            lines.append(f"  {name:<20} {state:<10} {clip(said, 80)}".rstrip())
+            said = clip_line(as_text(step.error or step.output), 80)
+            lines.append(f"  {name:<20} {state:<10} {said}".rstrip())
         return "\n".join([*lines, as_text(run.error or run.output)]).rstrip()
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from common.runtime.text import shorten
 from common.runtime.threads import in_thread
 from common.tools import Effect, tool
 from common.types import Outcome, SetupError
+from s06_subagents.subagents import add_to_description
 from s08_compaction.keep import Kept
 from s14_mcp.servers import add_tools
 from s16_workflows import database
@@ -113,9 +113,8 @@ def overview(agent: Agent) -> str:
 
 
 def describe_workflows(agent: Agent) -> None:
-    if found := agent.tools.get(workflow_run.name):  # A deny rule may have hidden it.
-        description = f"{found.description} The workflows:\n{agent.shared(Library).listing()}"
-        agent.tools[found.name] = replace(found, description=description)
+    listing = agent.shared(Library).listing()
+    add_to_description(agent, workflow_run.name, f"The workflows:\n{listing}")
 
 
 def start_engine(agent: Agent, running: ExitStack) -> Runs:

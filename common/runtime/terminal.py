@@ -166,5 +166,10 @@ def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def clip_line(text: str, width: int) -> str:
+    """As one row of a list, whatever line breaks it held."""
+    return clip(" ".join(text.split()), width)
+
+
 def indent(agent_name: str) -> str:
     return f"  [{agent_name}] " if agent_name else ""

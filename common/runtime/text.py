@@ -28,6 +28,11 @@ def text_of(content: str | list[Block]) -> str:
     return "\n".join(block["text"] for block in content if block["type"] == "text")
 
 
+def text_in(block: Block) -> str:
+    """What a text block or a result says. Any other block says nothing."""
+    return text_of(block["content"] if block["type"] == "tool_result" else [block])
+
+
 def shorten(text: str, limit: int) -> str:
     """Keep the head and the tail: one says what the text is, the other how it ended."""
     if len(text) <= limit:
