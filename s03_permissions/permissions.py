@@ -63,6 +63,7 @@ def log(agent: Agent, call: Call, decision: Decision) -> None:
 
 
 def show_rules(agent: Agent, _: str) -> None:
+    """the mode and the rules"""
     settings = agent.shared(Settings)
     agent.terminal.say(f"Mode: {settings.mode}")
     for rule in settings.rules:

@@ -26,7 +26,7 @@ class Todo(TypedDict):
 def attach(agent: Agent) -> None:
     agent.add_tools(todo_write)
     agent.around_model.append(remind)
-    agent.slash_commands["/todo"] = lambda agent, _: show(agent)
+    agent.slash_commands["/todo"] = show
 
 
 @tool(lambda args: Effect("bookkeeping"))
@@ -74,7 +74,8 @@ def line(todo: Todo) -> str:
     return f"{MARKS[todo['status']]} {' '.join(todo['content'].split())}"
 
 
-def show(agent: Agent) -> None:
+def show(agent: Agent, _: str = "") -> None:
+    """the agent's plan"""
     for todo in plan(agent):
         agent.terminal.say(f"{indent(agent.name)}  {line(todo)}", STYLES[todo["status"]])
     if not plan(agent):

@@ -61,6 +61,7 @@ def compact(agent: Agent, trigger: str = "auto", focus: str = "") -> bool:
 
 
 def compact_on_demand(agent: Agent, focus: str) -> Outcome | None:
+    """swap the history for a summary; add words to say what matters"""
     try:
         if not compact(agent, "manual", focus):
             agent.terminal.note("Nothing was compacted.")

@@ -87,6 +87,7 @@ def index_of(notes: Notes) -> str:
 
 
 def show_notes(agent: Agent, query: str) -> None:
+    """the notes; add words to search them"""
     notes = Notes(agent)
     found = [label(name, text) for name, text in search(notes, query, 10).items()]
     agent.terminal.say(("\n\n".join(found) if query else index_of(notes)) or "No notes.")

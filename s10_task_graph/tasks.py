@@ -81,6 +81,7 @@ def briefing(board: Board, task: Row) -> str:
 
 
 def show_tasks(agent: Agent, word: str) -> None:
+    """the task graph"""
     if word == "clear":
         try:
             board_of(agent).clear()

@@ -133,6 +133,7 @@ def listing(jobs: list[Job]) -> str:
 
 
 def show_jobs(agent: Agent, _: str) -> None:
+    """commands in the background"""
     for job in agent.shared(Jobs).values():
         agent.terminal.say(str(job))
         agent.terminal.note(f"  {job.log.path}")

@@ -102,5 +102,6 @@ def cron_delete(agent: Agent, id: int) -> str:
 
 
 def show_schedules(agent: Agent, _: str) -> None:
+    """the schedules"""
     agent.terminal.say(Schedules(agent.store).listing())
     agent.terminal.note(ONLY_WHILE_OPEN)

@@ -33,7 +33,7 @@ def attach(agent: Agent) -> None:
     agent.add_tools(*lead_tools, inherited=False)
     mail.attach(agent)
     agent.shared(Kept)["The team"] = roster
-    agent.slash_commands["/team"] = lambda agent, _: agent.terminal.say(roster(agent) or "No team.")
+    agent.slash_commands["/team"] = show_team
     agent.on_close.append(stop_everyone)
 
 
@@ -108,3 +108,8 @@ def roster(agent: Agent) -> str:
         verdict = f", plan {state}" if (state := agent.shared(plan.Plans).get(name)) else ""
         lines.append(f"{name}: {teammate.doing}{tasks}{verdict} ({teammate.worktree.branch})")
     return "\n".join(lines)
+
+
+def show_team(agent: Agent, _: str) -> None:
+    """who is doing what"""
+    agent.terminal.say(roster(agent) or "No team.")

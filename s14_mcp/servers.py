@@ -93,6 +93,7 @@ def stop(agent: Agent) -> None:
 
 
 def show_servers(agent: Agent, _: str) -> None:
+    """the MCP servers and their tools"""
     connections = agent.shared(Servers).connections
     for connection in connections:
         connection.check()

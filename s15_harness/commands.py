@@ -12,19 +12,6 @@ from s08_compaction import window
 from s13_agent_teams.team import Team
 from s14_mcp.servers import add_tools
 
-HELP = {
-    "/permissions": "the mode and the rules",
-    "/todo": "the agent's plan",
-    "/compact": "swap the history for a summary; add words to say what matters",
-    "/memory": "the notes; add words to search them",
-    "/tasks": "the task graph",
-    "/jobs": "commands in the background",
-    "/cron": "the schedules",
-    "/team": "who is doing what",
-    "/mcp": "the MCP servers and their tools",
-    "/undo": "take back the latest turn's edits to files",
-    "/exit": "quit",
-}
 KEYS = "Tab completes a command, Alt-Enter adds a line, Ctrl-C stops a turn, Ctrl-D quits."
 PARTS = {"tool_use": "tool calls", "tool_result": "tool results", "thinking": "thinking"}
 
@@ -42,7 +29,7 @@ def offer_completions(agent: Agent) -> None:
 def show_help(agent: Agent, _: str) -> None:
     """this list"""
     for name in agent.terminal.completions:
-        about = HELP.get(name) or agent.slash_commands[name].__doc__ or ""
+        about = "quit" if name == "/exit" else agent.slash_commands[name].__doc__ or ""
         agent.terminal.say(f"{name:<13} {clip(about, 100)}")
     agent.terminal.note(KEYS)
 

@@ -69,6 +69,7 @@ def begin_turn(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Ou
 
 
 def undo(agent: Agent, _: str) -> None:
+    """take back the latest turn's edits to files"""
     files, restored = agent.shared(Changes).files, []
     if not files:
         agent.terminal.say("There is no edit to undo since the program started.")
