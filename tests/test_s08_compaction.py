@@ -15,7 +15,7 @@ from s08_compaction.code import build as s08
 from s08_compaction.compaction import compact
 from s08_compaction.keep import Kept
 from s08_compaction.summary import ASK, TRIES
-from tests.helpers import bash, blocks, todos, write, write_settings
+from tests.helpers import FREE, bash, blocks, todos, write, write_settings
 
 SUMMARY = ASK[:30]
 TOO_LONG = Failure(400, "invalid_request_error", "prompt is too long")
@@ -32,7 +32,7 @@ def small(start, api, workspace):
     write(workspace / "page", "a line of the page\n" * 400)
     api.window = 20_000
     api.always("The summary.", when=SUMMARY)
-    flags = "--permission-mode", "bypassPermissions", "--sandbox", "off", "--max-steps", "2000"
+    flags = *FREE, "--max-steps", "2000"
     return lambda *more: start("--context-window", "20000", *flags, *more)
 
 

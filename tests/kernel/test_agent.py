@@ -73,7 +73,7 @@ def test_system_and_tools_are_fixed_at_the_first_request(agent, api, use):
     assert (first["system"], first["tools"]) == (last["system"], last["tools"])
 
 
-def test_a_child_has_the_tool_wrappers_but_not_the_turn_wrappers_or_history(agent, use):
+def test_a_child_has_the_tool_wrappers_but_not_the_turn_wrappers_or_history(agent, use, chapter):
     seen = []
     agent.around_tool.append(lambda a, inner, call: seen.append(f"tool {a.name}") or inner(call))
     agent.around_turn.append(lambda a, inner, turn: seen.append(f"turn {a.name}") or inner(turn))
@@ -81,7 +81,8 @@ def test_a_child_has_the_tool_wrappers_but_not_the_turn_wrappers_or_history(agen
     child = agent.child("helper")
     assert use(child, bash("echo hi"))[0]["content"].endswith("hi")
     assert seen == ["tool helper"]
-    assert agent.messages == [] and "mine" not in child.state
+    its_own = {} if chapter.short == "s01" else {"request": "Go."}  # Compaction keeps that.
+    assert (agent.messages, child.state) == ([], its_own)
     assert agent.model.usage.calls == 2
     assert child.cancel is agent.cancel and child.shared(list) is agent.shared(list)
     assert child.conversation.path.parent.name == agent.conversation.id

@@ -46,6 +46,7 @@ def test_a_model_that_never_stops_ends_with_exit_code_3(offline, api, run, chapt
     api.always(bash("true"))
     code, out, err = run("-p", "Go.", "--output-format", "json")
     assert (code, json.loads(out)["num_turns"]) == (3, cap)
+    assert len(api.requests) == min(cap, api.requests.maxlen)
     assert json.loads(out)["is_error"] and f"step cap ({cap})" in err
 
 

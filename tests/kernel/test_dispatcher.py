@@ -85,7 +85,7 @@ def test_three_calls_get_three_results_when_the_second_raises(agent, use):
     ]
 
 
-def test_output_is_capped_after_the_wrappers(agent, use):
+def test_output_is_capped_after_the_wrappers(agent, use, chapter):
     seen = []
 
     def watch(agent, inner, call):
@@ -96,7 +96,10 @@ def test_output_is_capped_after_the_wrappers(agent, use):
     agent.around_tool.insert(0, watch)
     [result] = use(agent, call("add", numbers=[7], label="start" + "x" * 200_000))
     assert seen[0] > 200_000 and len(result["content"]) <= agent.max_output
-    assert result["content"].startswith("start") and "x=7" in result["content"][-500:]
+    text = result["content"]
+    if chapter.short != "s01":
+        text = text.rpartition("[All ")[0].rstrip()  # Less the line that names the saved file.
+    assert text.startswith("start") and text.endswith("x=7")
     assert "characters left out" in result["content"]
 
 
