@@ -1,4 +1,4 @@
-"""`make bench`: One Loop beside a bare SDK loop and mini-swe-agent. It prints Markdown."""
+"""One Loop beside a bare SDK loop and mini-swe-agent. It prints Markdown."""
 
 import platform
 import shutil

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import ClassVar
 
+from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import folder_here
@@ -35,7 +36,7 @@ class Exercise(ABC):
 
     @property
     def command(self) -> str:
-        return f"oneloop {self.verb} {self.chapter.short}"
+        return f"{ONELOOP} {self.verb} {self.chapter.short}"
 
     @property
     def file(self) -> Path:
@@ -44,7 +45,8 @@ class Exercise(ABC):
     @property
     def record(self) -> Path:
         """An empty file that says: this very text has passed."""
-        digest = hashlib.sha256(self.command.encode() + self.file.read_bytes()).hexdigest()
+        name = f"oneloop {self.verb} {self.chapter.short}"
+        digest = hashlib.sha256(name.encode() + self.file.read_bytes()).hexdigest()
         return find_home() / "passed" / digest
 
     def work_on(self, hint: bool = False, solution: bool = False, reset: bool = False) -> int:
@@ -65,7 +67,7 @@ class Exercise(ABC):
             record.parent.mkdir(exist_ok=True)
             record.touch()
         terminal.say("\nAll checks pass. Add --solution to compare yours with ours.", "bold")
-        terminal.note("`oneloop check` shows what is next.")
+        terminal.note(f"`{ONELOOP} check` shows what is next.")
         return 0
 
     def hand_out(self, display: Display) -> None:

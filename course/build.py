@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.demos.play import play_demo
 from common.runtime.display.terminal import Terminal
@@ -22,7 +23,7 @@ from course.exercises import checks_in, explain, functions_in, run_in_order
 TOP = """# This is your own {original}. Look for YOUR TURN, and write, in this order:
 #     {names}
 # Check your work with:  {command}
-# Then run it with:      oneloop run {short} --mine
+# Then run it with:      {oneloop} run {short} --mine
 
 """
 
@@ -54,6 +55,7 @@ class Heart(Exercise):
             original=self.original.relative_to(ROOT).as_posix(),
             names=", ".join(tasks),
             command=self.command,
+            oneloop=ONELOOP,
             short=self.chapter.short,
         )
         return top + "\n".join(lines) + "\n"
@@ -86,7 +88,7 @@ class Heart(Exercise):
         except Exception as error:
             terminal.error(mine.explain(error))
             return False
-        terminal.say(f"\nRun it yourself: oneloop run {self.chapter.short} --mine --model you")
+        terminal.say(f"\nRun it yourself: {ONELOOP} run {self.chapter.short} --mine --model you")
         return True
 
     def run_trials(self, display: Display) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
 from common.runtime.start import cli as chapter_cli
 from common.runtime.wires.providers import PROVIDERS
@@ -18,12 +19,12 @@ EXERCISES = {
     "check": "start or check a chapter's warm-up, or see your progress",
     "build": "write the heart of a chapter yourself, and run it in the real agent",
 }
-ABOUT = """Run, compare and practise the chapters. With no command, start the finished agent in this
-folder; it takes the flags that `oneloop run s17 --help` lists."""
+ABOUT = f"""Run, compare and practise the chapters. With no command, start the finished agent in this
+folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
 
 
 def parser() -> ArgumentParser:
-    top = ArgumentParser(prog="oneloop", description=ABOUT)
+    top = ArgumentParser(prog=ONELOOP.replace("%", "%%"), description=ABOUT)
     commands = top.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("list", help="list the chapters")
 
@@ -117,7 +118,7 @@ def do_exercise(options: Namespace) -> int:
 
     if options.chapter is None:
         if options.hint or options.solution or options.reset:
-            raise SetupError(f"That needs a chapter, as in: oneloop {options.command} s01 --hint")
+            raise SetupError(f"That needs a chapter, as in: {ONELOOP} {options.command} s01 --hint")
         show_progress()
         return watch(all_exercises()) if options.watch else 0
     exercise = (Heart if options.command == "build" else WarmUp)(find_chapter(options.chapter))

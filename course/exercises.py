@@ -12,6 +12,7 @@ from threading import Thread
 from types import ModuleType
 from typing import Any
 
+from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.checking import Unmet
@@ -28,7 +29,8 @@ class WarmUp(Exercise):
     verb, folder = "check", FOLDER.name
 
     def starter(self) -> str:
-        return source(self.chapter.folder / "exercise/starter.py")
+        text = source(self.chapter.folder / "exercise/starter.py")
+        return text.replace("with: oneloop ", f"with: {ONELOOP} ")
 
     def hint(self) -> str:
         return source(self.chapter.folder / "exercise/hint.txt")

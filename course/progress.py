@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from typing import NoReturn
 
+from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import is_finished
@@ -59,7 +60,7 @@ def next_step(states: dict[Exercise, str]) -> str:
         warm_up, heart = WarmUp(chapter), Heart(chapter)
         if states[heart] != DONE:
             return (warm_up if states[heart] == NEW and states[warm_up] != DONE else heart).command
-    return "oneloop --mine, which starts the agent that you have built."
+    return f"{ONELOOP} --mine, which starts the agent that you have built."
 
 
 def watch(exercises: Sequence[Exercise]) -> NoReturn:

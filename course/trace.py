@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from common.installed import ONELOOP
 from common.runtime.saved.conversation import saved
 from common.runtime.saved.damage import Unusable, first_usable, to_stderr
 from common.runtime.saved.records import read_records
@@ -18,7 +19,7 @@ ABOUT = ("version", "created", "chapter", "workspace", "scripted", "name", "call
 def write_trace(wanted: str | None, output: Path | None) -> Path:
     paths = saved(find_home())
     if not paths:
-        raise SetupError("No conversation is saved yet. Make one with: oneloop run s01 --demo")
+        raise SetupError(f"No conversation is saved yet. Make one with: {ONELOOP} run s01 --demo")
     trace = first_usable([p for p in paths if wanted in (None, p.stem)], read_trace, to_stderr)
     if trace is None:
         latest = ", ".join(path.stem for path in paths[:5])

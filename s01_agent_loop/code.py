@@ -12,6 +12,9 @@ if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's 
     sys.path[:] = [str(Path(__file__).resolve().parents[1]), *sys.path[1:], sys.path[0]]
     if not find_spec("common"):
         sys.exit("This copy needs One Loop. Run `pip install .` in the course's folder.")
+    from common.installed import find_packages
+
+    find_packages()  # in this Python, or else in the course's .venv
 
 from common.agent import Agent
 from common.runtime.start.cli import main

@@ -11,4 +11,4 @@ stale = refresh(sorted(pages), write=not check)
 for path in stale:
     print(f"{'stale' if check else 'rewrote'}: {path.relative_to(ROOT)}")
 if check and stale:
-    sys.exit("Run `make docs`, and commit what changes.")
+    sys.exit("Run `python run.py docs`, and commit what changes.")

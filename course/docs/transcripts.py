@@ -24,7 +24,7 @@ def transcript(chapter: str, fault: str | None = None) -> str:
     ):
         config = Config(Path(home), "scripted", ENDPOINT)
         code = play_demo(find_chapter(chapter).build, [], fault, Terminal(), config)
-    text = printed.getvalue().partition("\nSaved for `oneloop trace")[0]
+    text = printed.getvalue().partition("\nSaved for `")[0]
     if code != 0:
         raise RuntimeError(f"The demo of {chapter} failed:\n{text}")
     if "bubblewrap" in text or "user namespaces" in text:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
+from common.installed import ONELOOP
 from common.agent import Agent
 from common.runtime.system.commands import SECRET
 from common.tools import Tool
@@ -118,7 +119,7 @@ def environment(agent: Agent, file: SettingsFile) -> dict[str, str]:
     found = {}
     for name, value in file.get("env", dict).items():
         if SECRET.fullmatch(name):
-            agent.display.warn(f"In {file.path}, env.{name} is not used. Run `oneloop setup`.")
+            agent.display.warn(f"In {file.path}, env.{name} is not used. Run `{ONELOOP} setup`.")
         elif re.fullmatch(r"\w+", name) and type(value) in (str, int) and str(value).isprintable():
             found[name] = str(value)
         else:

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable, Sequence
 
+from common.installed import ONELOOP
 from common.runtime.demos.breaks import find_break
 from common.runtime.demos.demo import Demo, DemoStopped, staged
 from common.runtime.display.terminal import Terminal
@@ -12,7 +13,7 @@ from common.runtime.start.launch import Build, chapter_of, folder_of
 from common.types import SetupError
 
 OWN_PROMPTS = (
-    "To type your own prompts, add `--model you` and play the model, or run `oneloop setup`."
+    f"To type your own prompts, add `--model you` and play the model, or run `{ONELOOP} setup`."
 )
 BANNER = """The model's replies are scripted, and token counts are estimates.
 All else is real: the SDK, the loop and the tools, in a fresh copy of the sample project."""
@@ -35,7 +36,7 @@ def play_demo(
         terminal.error(str(stop))
         return stop.code
     terminal.say()
-    terminal.note(f"Saved for `oneloop trace ID` as: {', '.join(demo.conversations)}")
+    terminal.note(f"Saved for `{ONELOOP} trace ID` as: {', '.join(demo.conversations)}")
     terminal.note(f"The lesson is docs/chapters/{chapter}.md")
     if config.endpoint is None:
         terminal.say(OWN_PROMPTS)

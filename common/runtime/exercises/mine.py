@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import common.agent
+from common.installed import ONELOOP
 from common.agent import Agent
 from common.loop import agent_loop
 from common.ports import Display
@@ -114,6 +115,6 @@ def announce(display: Display) -> None:
         display.say(f"Your own code, from {files[0].resolve().parent}: {names}", "green")
     else:
         display.warn(f"{FOLDER}/ has no finished file for this chapter, so all the code is ours.")
-        display.warn("`oneloop build` hands one out.")
+        display.warn(f"`{ONELOOP} build` hands one out.")
     for why in mine.skipped:
         display.warn(f"Skipped {why}.")

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NoReturn
 
+from common.installed import ONELOOP
 from common.agent import Agent
 from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
@@ -88,7 +89,7 @@ def run_mine(build: Build, argv: Sequence[str]) -> int:
         with mine.in_place(file_of(build)) as their_build:
             return run(their_build, argv)
     except Exception as error:  # outside any turn, as when a file does not load
-        cure = "`oneloop build` checks your files. Without --mine, ours are used."
+        cure = f"`{ONELOOP} build` checks your files. Without --mine, ours are used."
         print(printable(f"{mine.explain(error)}\n{cure}"), file=sys.stderr)
         return 2
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 
+from common.installed import ONELOOP
 from common.runtime.wires import ollama
 from common.runtime.wires.providers import ANTHROPIC, PROVIDERS, SHELL, Endpoint, Provider
 from common.types import SetupError
@@ -68,7 +69,7 @@ def find_endpoint(provider: Provider, sources: dict[str, dict[str, str]]) -> End
 
 def how_to_connect(config: Config) -> str:
     variable, file = config.provider.key_variable, config.home / ".env"
-    return f"Run `oneloop setup`, or set {variable} in your shell or in {file}."
+    return f"Run `{ONELOOP} setup`, or set {variable} in your shell or in {file}."
 
 
 def endpoint_in(source: str, values: dict[str, str], provider: Provider = ANTHROPIC) -> Endpoint:

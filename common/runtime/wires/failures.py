@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from common.installed import ONELOOP
 from common.ports import Passing
 from common.runtime.client.rejected import Rejected
 from common.runtime.client.stop_reasons import OVERFLOW
@@ -102,7 +103,7 @@ class WrongKey(Halt):
 
 def judge_limit(refusal: Refusal, host: str, said: str) -> Passing | Halt:
     """A server may say "retry in 37s" of a limit that no short wait will lift."""
-    other = "choose another provider with `oneloop setup`"
+    other = f"choose another provider with `{ONELOOP} setup`"
     if sizes := find(quirks.TOO_BIG_FOR_A_MINUTE, refusal.text):
         cause = f"This request alone is over the {int(sizes[1]):,} tokens a minute at {host}"
         cure = f"Start a new conversation, or {other}."
