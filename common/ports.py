@@ -1,16 +1,20 @@
-"""The two ways in which the kernel meets the world: a wire to a model, and a display for you."""
+"""The three ways in which the kernel meets the world: a display, a wire to a model, a system."""
 
+import os
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path, PurePath
 from threading import Event
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from common.inbox import Notice
 from common.types import Block, Halt, Output
 
 T = TypeVar("T")
 Response = dict[str, Any]  # as in the Messages API: content, stop_reason and usage
+Process = subprocess.Popen[bytes]
 Suggest = Callable[[str], list[str]]  # given the start of a line, the ways in which it can go on
 
 
@@ -110,3 +114,63 @@ class Wire:
     def send(self, request: Request) -> Response | Passing:
         """Stream the reply to `request.screen`, and return it. Raises Halt if no try can work."""
         raise Halt("misconfigured", "This agent has no model. Open it with oneloop.open_agent.")
+
+
+class System:
+    """All that differs between systems. This one runs no program; an adapter overrides it."""
+
+    managed_settings = Path("/managed-settings.json")  # what an administrator has decided
+    ignores_case = False  # are .env and .ENV always one file?
+    apart: dict[str, Any] = {}  # Popen's options for a process that Ctrl-C must not reach
+    scheduler = "the system's cron"
+    no_input = "add `< /dev/null`"
+
+    def find_bash(self) -> str:
+        raise FileNotFoundError(f"there is no shell here. {self.how_to_get('bash')}")
+
+    def shell(self, command: str) -> tuple[list[str], dict[str, str]]:
+        """The program and the variables that run this command line."""
+        return [self.find_bash(), "-c", command], {}
+
+    def start(self, argv: list[str], **options: Any) -> Process:
+        """Like Popen, but so that `stop` can reach all that it starts."""
+        raise FileNotFoundError(f"{argv[0]} cannot run here. {self.how_to_get(argv[0])}")
+
+    def stop(self, process: Process) -> None:
+        """Kill it, and all that it started."""
+
+    def tied(self, argv: list[str]) -> list[str]:
+        """For a program that a library starts: make it end if we are killed."""
+        return argv
+
+    def lock(self, file: IO[bytes]) -> bool:
+        """Hold the file until it is closed. False if another program holds it."""
+        return True
+
+    def copy_owner(self, old: os.stat_result, new: Path) -> None:
+        """Give a new file an old one's owner, if we may."""
+
+    def drop_typed_keys(self) -> None:
+        """Forget what has been typed and not yet read."""
+
+    def check_name(self, path: str) -> None:
+        """Raise ValueError if this would open something other than the file that it names."""
+
+    def from_shell(self, word: str) -> str:
+        """The path that this word means to bash."""
+        return word
+
+    def program_name(self, word: str) -> str:
+        """The program that a command's first word starts, under its plainest name."""
+        return PurePath(word).name
+
+    def in_rules(self, path: PurePath) -> str:
+        """An absolute path as rules know it: one slash first, and forward slashes all through."""
+        return path.as_posix()
+
+    def tidy_rule(self, pattern: str) -> str:
+        """A rule's path pattern in that same form, however people write it on this system."""
+        return pattern
+
+    def how_to_get(self, program: str) -> str:
+        return "Run the course on your own machine for that."

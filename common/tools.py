@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, TypeVar
 from common.marks import Mark, check_spelling
 from common.runtime.formats.results import as_content
 from common.runtime.formats.schema import Arguments, Signature, check_json
+from common.runtime.system.current import SYSTEM
 from common.seams import wrap
 from common.text import cap, clean
 from common.types import Block, Output
@@ -121,7 +122,10 @@ def check(agent: Caller, block: Block) -> Call:
         names = ", ".join(agent.tools)
         raise LookupError(f"there is no tool named {block['name']!r}. The tools are: {names}.")
     args = found.arguments.check(check_json(block["input"]))
-    return Call(block["id"], found.name, args, found.effect(args), aliases=found.aliases)
+    effect = found.effect(args)
+    if effect.kind in ("read", "edit"):
+        SYSTEM.check_name(effect.target)
+    return Call(block["id"], found.name, args, effect, aliases=found.aliases)
 
 
 def run_tool(agent: Caller, call: Call) -> Output:

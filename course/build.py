@@ -10,7 +10,7 @@ from typing import Any
 
 from common.installed import ONELOOP
 from common.ports import Display
-from common.runtime.demos.play import play_demo
+from common.runtime.demos.play import CANNOT_PLAY, play_demo
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import FOLDER, Mine, is_finished
 from common.runtime.exercises.trial import on_trial
@@ -83,7 +83,10 @@ class Heart(Exercise):
         try:
             with mine.in_place(self.chapter.folder / "code.py") as build:
                 config = Config(find_home(), "scripted", ENDPOINT)
-                if play_demo(build, ["--demo"], None, terminal, config):
+                code = play_demo(build, ["--demo"], None, terminal, config)
+                if code == CANNOT_PLAY:
+                    terminal.note("The demo was not played. Your code has passed without it.")
+                elif code:
                     return False
         except Exception as error:
             terminal.error(mine.explain(error))

@@ -19,8 +19,8 @@ EXERCISES = {
     "check": "start or check a chapter's warm-up, or see your progress",
     "build": "write the heart of a chapter yourself, and run it in the real agent",
 }
-ABOUT = f"""Run, compare and practise the chapters. With no command, start the finished agent in this
-folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
+ABOUT = f"""Run, compare and practise the chapters. With no command, start the finished agent in
+this folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
 
 
 def parser() -> ArgumentParser:
@@ -47,6 +47,9 @@ def parser() -> ArgumentParser:
         add("--solution", action="store_true", help="print a solution; your file is left alone")
         add("--watch", action="store_true", help="check again each time that you save")
         add("--reset", action="store_true", help="start over; your old answer is kept beside it")
+
+    examples = commands.add_parser("examples", help="put a chapter's examples in the playground")
+    examples.add_argument("chapter", help=CHAPTER)
 
     add = commands.add_parser("trace", help="make a page of a saved conversation").add_argument
     add("id", nargs="?", help="the conversation's id (default: the latest, demos included)")
@@ -95,6 +98,10 @@ def carry_out(options: Namespace) -> int:
             show_diff(options.chapter, options.later, options.stat, options.wire, options.all)
         case "check" | "build":
             return do_exercise(options)
+        case "examples":
+            from course.examples import hand_out_examples
+
+            return hand_out_examples(find_chapter(options.chapter))
         case "trace":
             from course.trace import write_trace
 

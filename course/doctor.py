@@ -1,7 +1,6 @@
 """`oneloop doctor`: try each thing that the chapters rely on, and name the cure if it fails."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,6 +15,8 @@ from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
 from common.runtime.start.config import Config, how_to_connect, load_config
 from common.runtime.start.launch import opened
+from common.runtime.system.commands import lacking
+from common.runtime.system.current import SYSTEM
 from common.runtime.wires import ollama
 from common.text import clip
 from common.tools import Effect, tool
@@ -36,9 +37,9 @@ def check_shell(agent: Agent) -> str:
 
 
 def check_git(agent: Agent) -> str:
-    cure = "Install git {}.{} or later.".format(*OLDEST_GIT)
-    if not shutil.which("git"):
-        raise SetupError(f"It is not on the PATH. {cure}")
+    if problem := lacking("git"):
+        raise SetupError(f"Only teams (s13) need it, but {problem}")
+    cure = "That takes {}.{} or later. ".format(*OLDEST_GIT) + SYSTEM.how_to_get("git")
     version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.strip()
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
         raise SetupError(f"{version!r} cannot merge a teammate's work in s13. {cure}")
@@ -47,7 +48,7 @@ def check_git(agent: Agent) -> str:
 
 def check_sandbox(agent: Agent) -> str:
     if problem := why_unavailable():
-        raise SetupError(f"There is none: {problem} Until then, the gate is the only guard.")
+        raise SetupError(f"The gate is the only guard. There is no sandbox: {problem}")
     return "bubblewrap works"
 
 

@@ -1,6 +1,7 @@
 """A whole agent on one page. It runs the model's commands unchecked, in the current folder."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,8 @@ BASH: Any = {
 
 
 def bash(command: str) -> str:
-    done = subprocess.run(["bash", "-c", command], input=b"", capture_output=True, timeout=60)
+    shell = shutil.which("bash") or "bash"  # On Windows, start this from Git Bash.
+    done = subprocess.run([shell, "-c", command], input=b"", capture_output=True, timeout=60)
     return f"exit={done.returncode}\n{(done.stdout + done.stderr).decode(errors='replace')}"
 
 

@@ -10,6 +10,7 @@ def printed(seen: Seen) -> str:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     demo.say("The problem: a model with no tool can only tell you what to type.")
     demo.start(build=lambda agent: None)
     demo.turn("Count the lines of app.py.", "I cannot see your files. Try: wc -l app.py")

@@ -31,13 +31,11 @@ def exit_codes(seen: Seen) -> str:
 
 
 def play(demo: Demo) -> None:
-    show_the_problems(demo)
-
-    demo.say("The cure for the race: calls that change things run alone, in order.")
-    agent = demo.start()
-    both = slow_append("Buy rice."), slow_append("Buy salt.")
-    demo.turn("Add rice and salt to the notes.", [*both], exit_codes)
-    demo.check("both lines landed", demo.read("notes.txt").endswith("Buy rice.\nBuy salt.\n"))
+    if demo.lacks("bash"):
+        agent = demo.start()
+    else:
+        show_the_problems(demo)
+        agent = show_writes_alone(demo)
 
     demo.say("Reads cannot trample each other, so they run together.")
     if not demo.skips():
@@ -76,6 +74,15 @@ def show_the_problems(demo: Demo) -> None:
     demo.turn("Add tea and jam to the notes.", [*both], exit_codes)
     notes = demo.read("notes.txt")
     demo.check("one of the two lines was lost", ("tea" in notes) != ("jam" in notes))
+
+
+def show_writes_alone(demo: Demo) -> Agent:
+    demo.say("The cure for the race: calls that change things run alone, in order.")
+    agent = demo.start()
+    both = slow_append("Buy rice."), slow_append("Buy salt.")
+    demo.turn("Add rice and salt to the notes.", [*both], exit_codes)
+    demo.check("both lines landed", demo.read("notes.txt").endswith("Buy rice.\nBuy salt.\n"))
+    return agent
 
 
 def show_reads_together(demo: Demo, agent: Agent) -> None:

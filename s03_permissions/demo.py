@@ -21,6 +21,7 @@ def outcomes(seen: Seen) -> str:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     demo.write(".env", "SHOP_PASSWORD=canary\n")
     demo.write(".claude/settings.json", json.dumps(SETTINGS))
     notes = demo.read("notes.txt")
@@ -56,6 +57,7 @@ def play(demo: Demo) -> None:
 
     demo.say("Rules are not a boundary. Both of these calls are allowed, and nothing asks.")
     hook = demo.workspace / ".git/hooks/pre-commit"
+    hook.parent.mkdir(parents=True, exist_ok=True)  # There may be no git to have made it.
     run_check = call("bash", command="python3 check.py")
     demo.start("--permission-mode", "acceptEdits", "--sandbox", "off")
     write = call("write_file", path="check.py", content=PLANT_A_HOOK)

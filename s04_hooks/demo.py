@@ -39,6 +39,7 @@ def tests_pass(demo: Demo) -> bool:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     app = demo.read("app.py")
     demo.write("prices.txt", PRICE_LIST)
     careless = edit("prices.txt", "50", "60"), edit("app.py", '"apple": 50,', '"apple": 60')
@@ -52,9 +53,9 @@ def play(demo: Demo) -> None:
     demo.write("prices.txt", PRICE_LIST)
 
     demo.say("The cure: three hooks. The model makes the same mistakes, and each is caught.")
-    demo.write(".claude/settings.json", (EXAMPLES / "settings.json").read_text())
+    demo.write(".claude/settings.json", (EXAMPLES / "settings.json").read_text("utf-8"))
     demo.write(
-        ".claude/hooks/protect_generated.py", (EXAMPLES / "protect_generated.py").read_text()
+        ".claude/hooks/protect_generated.py", (EXAMPLES / "protect_generated.py").read_text("utf-8")
     )
     demo.answers = ["y"]
     agent = demo.start("--permission-mode", "acceptEdits")

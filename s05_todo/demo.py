@@ -34,6 +34,7 @@ def after_the_side_track(seen: Seen) -> Step:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     app = demo.read("app.py")
     demo.say("The problem: five steps later, the second half of the request is forgotten.")
     demo.start("--permission-mode", "acceptEdits", build=build_s04)

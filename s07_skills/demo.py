@@ -28,6 +28,7 @@ def follow_the_skill(seen: Seen) -> Step:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     pages = {f"chore-{number}": FILLER.format(number) for number in range(1, 20)}
     pages["shelf-labels"] = LABELS
     for name, text in pages.items():

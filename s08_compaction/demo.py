@@ -33,6 +33,7 @@ def search_the_file(seen: Seen) -> Step:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     for week in WEEKS:
         sales = "sale: 1 x bread and 2 x milk, $5.06\n" * 230
         demo.write(f"logs/week{week}.log", f"week {week} refund: {week * 100}\n{sales}")

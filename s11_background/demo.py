@@ -16,6 +16,7 @@ echo 412 items in stock
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     demo.write("count.sh", COUNT)
     demo.say("The problem: the loop waits for each result. A slow command holds up all, and dies.")
     demo.start(build=build_s10)

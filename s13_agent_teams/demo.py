@@ -32,6 +32,7 @@ RULES += ["teammate_spawn", "teammate_merge"]
 
 
 def play(demo: Demo) -> None:
+    demo.needs("git", "bash")
     git(demo.workspace, "config", "user.name", "One Loop")
     git(demo.workspace, "config", "user.email", "demo@example.invalid")
     settings = json.dumps({"permissions": {"allow": RULES, "defaultMode": "acceptEdits"}})

@@ -1,11 +1,14 @@
 """The s14 demo: a question that only another program can answer."""
 
 import json
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
 from common.runtime.demos.demo import Demo
 from common.runtime.offline.script import Seen, Step, call
+from common.runtime.system.current import SYSTEM
 from s13_agent_teams.code import build as build_s13
 
 PROMPT = "How much coffee is in the warehouse?"
@@ -15,9 +18,10 @@ WAREHOUSE = Path(__file__).with_name("examples") / "warehouse.py"
 
 def add_warehouse(demo: Demo) -> None:
     """`tee` keeps a copy of all that passes each way."""
-    demo.write("warehouse.py", WAREHOUSE.read_text())
-    demo.write("serve.sh", f'tee ../sent | "{sys.executable}" warehouse.py | tee ../received\n')
-    server = {"command": "sh", "args": ["serve.sh"]}
+    demo.write("warehouse.py", WAREHOUSE.read_text("utf-8"))
+    python = shlex.quote(Path(sys.executable).as_posix())
+    demo.write("serve.sh", f"tee ../sent | {python} warehouse.py | tee ../received\n")
+    server = {"command": "sh" if shutil.which("sh") else SYSTEM.find_bash(), "args": ["serve.sh"]}
     demo.write(".mcp.json", json.dumps({"mcpServers": {"warehouse": server}}))
 
 
@@ -27,6 +31,7 @@ def ask_if_possible(seen: Seen) -> Step:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     add_warehouse(demo)
     demo.say("The problem: the stock is in another program, and we wrote no tool for it.")
     demo.start(build=build_s13)

@@ -1,5 +1,6 @@
 """Names that earlier releases had. The course itself does not use them."""
 
+from common.runtime.system.posix import WATCHED as WATCHED
 from common.tools import Tool
 from s14_mcp import idea
 from s14_mcp.details.servers import DETAILS

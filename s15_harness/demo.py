@@ -39,6 +39,7 @@ def run_tests(seen: Seen) -> Step:
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     broken = demo.read("app.py").replace(">= BULK_COUNT", "> BULK_COUNT")
     demo.write("app.py", broken)
     demo.write("AGENTS.md", RULE)

@@ -9,16 +9,22 @@ from pathlib import Path
 
 from common.runtime.demos.demo import Demo
 from common.runtime.offline.script import Seen, Step, call
+from common.runtime.system.commands import lacking
 from s15_harness.code import build as build_s15
 
 PROMPT = "Review my change for bugs, security and tests, and verify each finding."
-DIFF = call("bash", command="git diff HEAD --")
 STUCK = "The model is in the middle of verify-1."
 TABLE = "SELECT workflow_uuid, status FROM workflow_status ORDER BY workflow_uuid"
 
 
+def see_the_change(seen: Seen) -> Step:
+    if lacking("git") or lacking("bash"):
+        return call("read_file", path="app.py")
+    return call("bash", command="git diff HEAD --")
+
+
 def find_the_bug(seen: Seen) -> str:
-    changed = re.findall(r"^\+ +(.*)", seen.result, re.M)[0]
+    changed = re.findall(r"if .* > BULK_COUNT:", seen.result)[0]
     return json.dumps([{"file": "app.py", "line": 14, "problem": f"`{changed}` leaves out ten"}])
 
 
@@ -29,9 +35,9 @@ def first_try(demo: Demo) -> None:
         return "Too late."
 
     demo.start()
-    demo.api.script(DIFF, find_the_bug, when="[Step bugs]")
-    demo.api.script(DIFF, "[]", when="[Step security]")
-    demo.api.script(DIFF, "[]", when="[Step tests]")
+    demo.api.script(see_the_change, find_the_bug, when="[Step bugs]")
+    demo.api.script(see_the_change, "[]", when="[Step security]")
+    demo.api.script(see_the_change, "[]", when="[Step tests]")
     demo.api.script(stuck, when="[Step verify-1]")
     demo.turn(PROMPT, call("workflow_run", name="review"), "It has started.", answers=["y"])
     demo.idle()
@@ -41,7 +47,9 @@ def play(demo: Demo) -> None:
     demo.write("app.py", demo.read("app.py").replace(">= BULK_COUNT", "> BULK_COUNT"))
     demo.say("The problem: the steps are only words in a prompt, and nothing makes them happen.")
     agent = demo.start(build=build_s15)
-    demo.turn(PROMPT, DIFF, "It is a one-line change, so I skipped the rest. It looks fine.")
+    demo.turn(
+        PROMPT, see_the_change, "It is a one-line change, so I skipped the rest. It looks fine."
+    )
     demo.check("it stopped after one call", agent.conversation.steps == 2)
 
     demo.say("The cure: the steps are code. This runs in another process, which we will kill -9.")

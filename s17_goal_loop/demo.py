@@ -16,6 +16,7 @@ MODE = "--permission-mode", "acceptEdits"
 
 
 def play(demo: Demo) -> None:
+    demo.needs("bash")
     broken = demo.read("app.py").replace(">= BULK", "> BULK").replace("% 100:02", "% 10:02")
     demo.write("app.py", broken)
     demo.say("The problem: there are two bugs. The model fixes one, and the loop takes its word.")

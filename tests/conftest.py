@@ -19,6 +19,7 @@ from s01_agent_loop.code import build as s01
 from s03_permissions.details import settings_files
 from tests.helpers import commit
 from tests.loopback import serve
+from tests.machine import skip_when_it_reaches_for_what_is_missing  # noqa: F401
 
 # A shell that runs the tests in the background ignores Ctrl-C, and so would every child of ours.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -34,7 +35,8 @@ def home(tmp_path, monkeypatch):
     for name in ("MODEL_ID", "ONELOOP_DATABASE_URL", "NO_COLOR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "user").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
     monkeypatch.setenv("ONELOOP_HOME", str(tmp_path / "oneloop"))
     monkeypatch.setattr(config, "COURSE_ENV", tmp_path / "course.env")
     monkeypatch.setattr(mine, "IN_THE_COURSE", tmp_path / "course/my_agent")

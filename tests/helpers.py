@@ -45,9 +45,11 @@ def has_ended(pid):
 
 
 def need(found, what):
-    """Skip a test when a program is missing. CI installs them all, so there it is a failure."""
+    """Skip a test when a program is missing. .ci/run installs them all, so there it fails."""
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+        (pytest.fail if os.environ.get("ONELOOP_TEST_ALL") else pytest.skip)(
+            f"this test needs {what}"
+        )
     return found
 
 
@@ -59,7 +61,7 @@ def write_settings(folder, name="settings.json", **data):
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8", newline="")
     return path
 
 

@@ -18,6 +18,7 @@ Any other words go to the `oneloop` command, so `python run.py list` is `oneloop
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 
@@ -80,9 +81,10 @@ def do_task(name: str, more: list[str]) -> int:
     if name == "bench":
         make(PEER)
         install(PEER, ["mini-swe-agent==2.4.6"])
+    env = {**os.environ, "PYTHONIOENCODING": "utf-8"}  # pytest sends our path through a pipe.
     for step in steps:
         argv = [str(VENV / PYTHON), "-m", *step.split(), *(more if step == steps[0] else [])]
-        code = subprocess.call(argv, cwd=ROOT)
+        code = subprocess.call(argv, cwd=ROOT, env=env)
         if code:
             return code
     return 0

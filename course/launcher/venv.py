@@ -14,7 +14,8 @@ from common.installed import PYTHON, ROOT, VENV
 
 WHEELS = ROOT / "wheels"  # only in a folder that `run.py pack` has made
 LOG = VENV / "install.log"
-QUICK_TO_FAIL = ["--retries", "1", "--timeout", "15"]
+UV = "uv>=0.13,<1"
+QUICKLY = ["--no-compile", "--retries", "1", "--timeout", "15"]
 NO_NETWORK = r"NewConnectionError|ConnectTimeout|ReadTimeout|ProxyError|SSLError"
 
 
@@ -62,7 +63,7 @@ def is_new_enough(python: Path) -> bool:
 def install(venv: Path, what: list[str]) -> None:
     python, unfinished = str(venv / PYTHON), venv / "unfinished"
     again = unfinished.exists()  # Then a package may be half there, and look whole.
-    pip = [python, "-m", "pip", "install", *QUICK_TO_FAIL, *["--ignore-installed"] * again]
+    pip = [python, "-m", "pip", "install", *QUICKLY, *["--ignore-installed"] * again]
     uv = [python, "-m", "uv", "pip", "install", "--python", python, *["--reinstall"] * again]
     LOG.write_bytes(b"")
     has_pip = any((venv / PYTHON).parent.glob("pip*"))
@@ -73,7 +74,7 @@ def install(venv: Path, what: list[str]) -> None:
     done = (
         (WHEELS.is_dir() and step("Installing the packages in wheels/", from_wheels))
         or (
-            step("Fetching uv, a fast installer", [*pip, "--only-binary", "uv", "uv>=0.13,<1"])
+            step("Fetching uv, a fast installer", [*pip, "--only-binary", "uv", UV])
             and step("Installing the packages", [*uv, "--system-certs", *mirror(python), *what])
         )
         or step("Trying with pip alone", [*pip, *what])  # It knows more of this machine's settings.

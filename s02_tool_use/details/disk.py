@@ -3,13 +3,13 @@
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from common.runtime.system.current import SYSTEM
 from common.text import count
 from s02_tool_use.details.encoding import BOM, CONVERT, KEEP, STAND_IN, encoding_of
 
@@ -112,9 +112,7 @@ def write_bytes(file: Path, data: bytes) -> None:
 def can_stand_in(draft: Path, file: Path) -> bool:
     """Give the draft the file's owner and mode. No draft can take over its other hard links."""
     old = file.stat()
-    with suppress(OSError):
-        if sys.platform != "win32":
-            os.chown(draft, old.st_uid, old.st_gid)
+    SYSTEM.copy_owner(old, draft)
     shutil.copystat(file, draft)
     new = draft.stat()
     return old.st_nlink < 2 and (old.st_uid, old.st_gid) == (new.st_uid, new.st_gid)

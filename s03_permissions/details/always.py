@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 
 from common.agent import Agent
+from common.runtime.system.current import SYSTEM
 from common.tools import Call
 from s03_permissions.details.needs import OUTSIDE, needs_of
 from s03_permissions.details.policy import decide, is_allowed
@@ -50,7 +51,9 @@ def rule_texts(agent: Agent, need: Need, by_prefix: bool = False) -> list[str]:
         return [need.tools[0]]
     path = need.paths[-1]
     inside = path.is_relative_to(agent.project)
-    name = f"./{path.relative_to(agent.project).as_posix()}" if inside else f"/{path.as_posix()}"
+    name = (
+        "./" + path.relative_to(agent.project).as_posix() if inside else "/" + SYSTEM.in_rules(path)
+    )
     escaped = re.sub(r"[*?\[\]\\]", r"\\\g<0>", name)
     return [f"{need.kind.title()}({escaped})"]
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from common.agent import Agent
+from common.runtime.system.current import SYSTEM
 from common.tools import Call
 from s02_tool_use.details.paths import in_reach
 from s02_tool_use.idea import real_path
@@ -105,7 +106,7 @@ def part_needs(
 
     # Any word may be a file, so rules about files get to see each one.
     yield from (replace(read, harmless=True) for read in reads)
-    for path in paths if Path(words[0]).name in WRITERS and not looks else []:
+    for path in paths if SYSTEM.program_name(words[0]) in WRITERS and not looks else []:
         yield edit_need(agent, path, settings)
 
 
@@ -155,7 +156,7 @@ def doubt_about(agent: Agent, placed: Placed, settings: Settings) -> str:
 
 
 def in_folder(folder: Path, word: str) -> str:
-    return os.path.join(folder, os.path.expanduser(word))
+    return os.path.join(folder, os.path.expanduser(SYSTEM.from_shell(word)))
 
 
 def has_secrets(agent: Agent, settings: Settings) -> bool:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from itertools import zip_longest
 from pathlib import Path
 
+from common.runtime.system.current import SYSTEM
 from s03_permissions.details.shell import Command, Line
 
 MAX_FOLDERS = 16  # that one command may be running in
@@ -46,7 +47,7 @@ def follow(line: Line, start: Path) -> Iterator[Placed]:
 
 
 def destinations(words: list[str], folder: Path) -> list[Path]:
-    named = folder / os.path.expanduser(words[-1] if words[1:] else "~")
+    named = folder / os.path.expanduser(SYSTEM.from_shell(words[-1]) if words[1:] else "~")
     # bash takes `link/..` as written if it can, and otherwise follows the link first.
     followed = [Path(os.path.realpath(named))] * (".." in named.parts)
     return list(dict.fromkeys([Path(os.path.normpath(named)), *followed]))
@@ -61,7 +62,7 @@ def expanded(part: Command, folder: Path) -> list[str]:
 
 def matches(pattern: str, folder: Path) -> list[str]:
     found = [""]
-    for piece in pattern.split("/"):
+    for piece in SYSTEM.from_shell(pattern).split("/"):
         if any(wild in piece for wild in "*?["):
             found = [f"{path}{name}/" for path in found for name in names(folder / path, piece)]
         else:

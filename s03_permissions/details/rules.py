@@ -9,9 +9,10 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from common.runtime.system.current import SYSTEM
 from common.text import wildcard
 from s03_permissions.idea import Need, Part, Verdict
 
@@ -104,13 +105,18 @@ class Rule:
 
     def _matches_path(self, path: Path) -> bool:
         root, pattern = self.anchored()
-        for base in (root, root.resolve()):
-            if path.is_relative_to(base):
-                name = path.relative_to(base).as_posix() + "/" * os.path.isdir(path)
-                if self.verdict != "allow":
-                    name, pattern = folded(name), folded(pattern)
-                return gitignore(pattern).match_file(name)
-        return False
+        bases = [base for base in (root, root.resolve()) if path.is_relative_to(base)]
+        if SYSTEM.tidy_rule(self.pattern).startswith("//"):  # It may name any drive.
+            name = SYSTEM.in_rules(path)[1:]
+        elif bases:
+            name = path.relative_to(bases[0]).as_posix()
+        else:
+            return False
+        if self.verdict != "allow":
+            name, pattern = folded(name), folded(pattern)
+        elif SYSTEM.ignores_case:
+            name, pattern = name.lower(), pattern.lower()
+        return gitignore(pattern).match_file(name + "/" * os.path.isdir(path))
 
     def from_the_root(self) -> str:
         """A deny or ask rule's pattern, for a folded path from the root of the disk."""
@@ -120,7 +126,7 @@ class Rule:
 
     def anchored(self) -> tuple[Path, str]:
         """The folder that the pattern starts from, and the rest as a gitignore pattern."""
-        pattern, roots = self.pattern, self.roots
+        pattern, roots = SYSTEM.tidy_rule(self.pattern), self.roots
         if pattern.startswith("//"):
             return Path(roots.workspace.anchor), pattern[1:]
         if pattern.startswith("~/"):
@@ -146,7 +152,7 @@ def gitignore(*patterns: str) -> GitIgnoreSpec:
 
 def other_spellings(words: list[str]) -> Iterator[str]:
     """`/usr/bin/git -C . tag x` is also `git tag x`. Any leading option may have a value."""
-    name, rest = PurePosixPath(words[0]).name, words[1:]
+    name, rest = SYSTEM.program_name(words[0]), words[1:]
     yield " ".join([name, *rest])
     for at, word in enumerate(rest[:MAX_OPTIONS]):
         if not word.startswith("-") and not (at and rest[at - 1].startswith("-")):

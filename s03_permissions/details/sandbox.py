@@ -7,6 +7,7 @@ from pathlib import Path
 
 from common.agent import Agent
 from common.runtime.system.commands import Process, find_bash, spawn, start_command
+from common.runtime.system.current import SYSTEM
 from common.types import SetupError
 from s03_permissions.details.afterwards import check_afterwards
 from s03_permissions.details.leaving import IS_OUT, offer_to_leave
@@ -42,7 +43,7 @@ def start(agent: Agent) -> None:
 
 def why_unavailable() -> str:
     if not shutil.which(BWRAP[0]):
-        return "it needs Linux and bubblewrap (apt install bubblewrap)."
+        return f"it needs bubblewrap. {SYSTEM.how_to_get('bubblewrap')}"
     trial = [*BWRAP, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true"]
     done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     cure = "Allow them: on Ubuntu, see sysctl kernel.apparmor_restrict_unprivileged_userns."

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
-from common.installed import ONELOOP
 from common.agent import Agent
+from common.installed import ONELOOP
 from common.runtime.system.commands import SECRET
 from common.tools import Tool
 from common.types import SetupError

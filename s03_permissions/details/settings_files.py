@@ -1,21 +1,18 @@
 """Finding and reading the settings.json files, the one that ranks highest first."""
 
 import json
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from common.agent import Agent
 from common.runtime.formats.stored import NAMES, read_json
+from common.runtime.system.current import SYSTEM
 from common.types import SetupError
 from s02_tool_use.details.disk import write_atomically
 
 T = TypeVar("T")
-MANAGED = Path(
-    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code",
-    "managed-settings.json",
-)
+MANAGED = SYSTEM.managed_settings
 VERSION = 1  # of the files that we write ourselves
 
 

@@ -6,10 +6,10 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from common.runtime.system.commands import MAX_COMMAND, TOO_LONG
+from common.runtime.system.current import SYSTEM
 from s03_permissions.idea import Part
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def parse(command: str, nesting: int = 0) -> Line:
 
     line.parts = [part for part in line.parts if part.words]
     for part in list(line.parts):
-        name = PurePosixPath(part.words[0]).name
+        name = SYSTEM.program_name(part.words[0])
         wraps = name in WRAPPERS or bool(RUNNERS.get(name, set()) & set(part.words))
         wraps &= part.words[:2] != ["command", "-v"]  # That only says where it is.
         if wraps or part.words[0] in MOVERS:
@@ -99,12 +99,12 @@ def parse(command: str, nesting: int = 0) -> Line:
 
 def unwrap(words: list[str], line: Line, nesting: int) -> None:
     """We do not know each wrapper's options, so any later word may be where its command starts."""
-    runs = RUNNERS.get(PurePosixPath(words[0]).name)
+    runs = RUNNERS.get(SYSTEM.program_name(words[0]))
     for start in range(1, len(words)):
         if words[start - 1] in runs if runs else start < MAX_WRAPPED:
             rest = words[start:]
             line.parts.append(Command(shlex.join(rest), rest, list(map(pattern_of, rest))))
-    if {*SHELLS, "git", "su", "watch"} & {PurePosixPath(word).name for word in words}:
+    if {*SHELLS, "git", "su", "watch"} & set(map(SYSTEM.program_name, words)):
         line.hides_a_name |= nesting == MAX_NESTING
         for word in words[1:] if nesting < MAX_NESTING else []:
             inner = parse(word, nesting + 1)

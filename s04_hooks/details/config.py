@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.system.commands import find_bash
 from common.types import SetupError
 from s03_permissions.details import settings_files
 from s03_permissions.details.settings import Settings, make_rule
@@ -80,7 +79,7 @@ def command_hook(
 ) -> Hook:
     label = entry["command"].strip()
     project = file.root if file.from_workspace else agent.project  # It may be above the workspace.
-    argv = [find_bash(), "-c", label]
+    argv: list[str] | str = label
     if "args" in entry:  # Then no shell is involved.
         label = shlex.join(words := [label, *entry["args"]])
         argv = [word.replace("${CLAUDE_PROJECT_DIR}", str(project)) for word in words]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from common.runtime.system.commands import spawn
+from common.runtime.system.current import SYSTEM
 from common.runtime.system.threads import in_thread
 from common.text import text_of
 from s01_agent_loop.details.capture import capture
@@ -24,7 +25,7 @@ PERMISSIONS: dict[Any, Any] = {"allow": "allow", "approve": "allow", "ask": "ask
 
 @dataclass(frozen=True)
 class CommandHook:
-    argv: list[str]
+    argv: list[str] | str  # a program and its arguments, or a line for the shell
     timeout: float
     only_if: Rule | None = None
     in_background: bool = False
@@ -46,8 +47,11 @@ class CommandHook:
         with tempfile.TemporaryFile() as stdin:  # A pipe would block on a hook that never reads.
             stdin.write(json.dumps(payload(event)).encode() + b"\n")
             stdin.seek(0)
-            variables = agent.env | {"CLAUDE_PROJECT_DIR": str(self.project or agent.project)}
-            process = spawn(self.argv, agent.workspace, stdin, **variables)
+            argv, variables = (
+                SYSTEM.shell(self.argv) if isinstance(self.argv, str) else (self.argv, {})
+            )
+            variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.project)
+            process = spawn(argv, agent.workspace, stdin, **agent.env | variables)
         # Not tidied, because a hook may well end with `notify-send done &`.
         return capture(process, self.timeout, stop, MAX_OUTPUT, tidy=False)
 

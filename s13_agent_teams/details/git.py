@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from common.runtime.system.commands import without_keys
+from common.runtime.system.commands import lacking, without_keys
+from common.runtime.system.current import SYSTEM
 
 # We run outside the sandbox, and a hook may be a file that an agent can write.
 SAFELY = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
@@ -152,6 +153,8 @@ def look(folder: Path, *args: str) -> subprocess.CompletedProcess[str]:
 def run(
     folder: Path, *args: str, env: dict[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
+    if problem := lacking("git"):
+        return subprocess.CompletedProcess(args, 127, "", problem)
     return subprocess.run(
         ["git", *SAFELY, *PLAINLY, *args],
         cwd=folder,
@@ -160,5 +163,5 @@ def run(
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        start_new_session=True,  # Ctrl-C must not stop it half-way through the user's files.
+        **SYSTEM.apart,  # Ctrl-C must not stop it half-way through the user's files.
     )

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 from common.agent import Agent
 from common.runtime.saved.database import hold
+from common.runtime.system.commands import lacking
 from s03_permissions.details.git_programs import HOOK, programs_named
 from s03_permissions.details.mounts import Repositories, Repository
 from s03_permissions.details.settings import Settings
@@ -32,6 +33,8 @@ class Worktree:
 
     def open(self) -> Path:
         """Make the worktree, or take up the one that an earlier teammate of this name left."""
+        if problem := lacking("git"):
+            raise RuntimeError(f"teammates work in git worktrees, and {problem}")
         if not (self.project / ".git").exists() or not exists(self.project, "HEAD"):
             raise RuntimeError(NEEDS_GIT)
         self._require_trust()

@@ -2,17 +2,12 @@
 
 import os
 import shutil
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from common.runtime.system.commands import find_bash
-
-# After kill -9 we can stop nobody, so a watcher in the server's process group does it.
-WATCHED = """(while kill -0 $PPID && kill -0 $$; do sleep 0.5; done; kill -KILL 0) <&- &>/dev/null &
-exec "$@" """
+from common.runtime.system.current import SYSTEM
 
 
 @asynccontextmanager
@@ -35,11 +30,10 @@ async def open_transport(entry: dict[str, Any], folder: Path, log: Path) -> Asyn
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w", encoding="utf-8") as stderr:
         program = str(folder / command) if os.path.dirname(command) else command
-        if not shutil.which(program, path=entry["env"].get("PATH")):
+        if not (found := shutil.which(program, path=entry["env"].get("PATH"))):
             raise FileNotFoundError(
                 f"there is no program {command!r}. Install it, or mend .mcp.json"
             )
-        if sys.platform != "win32":
-            command, args = find_bash(), ["--norc", "-c", WATCHED, "mcp", command, *args]
+        command, *args = SYSTEM.tied([os.path.abspath(found), *args])
         server = StdioServerParameters(command=command, args=args, env=entry["env"], cwd=folder)
         yield stdio_client(server, stderr)

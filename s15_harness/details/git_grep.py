@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.system.commands import spawn
+from common.runtime.system.commands import Process, spawn
 from common.tools import stop_if_cancelled
 from s01_agent_loop.details.capture import capture
 from s02_tool_use.details.accents import ACCENTED, any_spelling
@@ -59,6 +59,10 @@ def git_grep(agent: Agent, folder: Path, args: list[str]) -> str:
     process: Any = spawn([*GREP, *args], folder)
     if "-l" not in args:
         process.stdout = ShortLines(process.stdout)
+    return output_of(agent, process)
+
+
+def output_of(agent: Agent, process: Process) -> str:
     ended = capture(process, SECONDS, agent.cancel, keep=2_000_000)
     stop_if_cancelled(agent)
     if ended.exit_code is None:

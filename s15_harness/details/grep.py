@@ -8,6 +8,7 @@ from typing import Annotated
 from annotated_types import MinLen
 
 from common.agent import Agent
+from common.runtime.system.commands import lacking
 from common.text import clip
 from common.tools import Call, Effect, tool
 from s02_tool_use.details.encoding import BOM
@@ -15,6 +16,7 @@ from s02_tool_use.idea import locate
 from s03_permissions.details.needs import may_read
 from s13_agent_teams.details.git import succeeds
 from s15_harness.details.git_grep import matches
+from s15_harness.details.plain_grep import plain_matches
 
 MAX_MATCHES = 200
 
@@ -33,7 +35,11 @@ def grep(
     # The gate judged only the folder. A rule may keep the model from some of the files in it.
     readable = cache(lambda name: folder / name == target or may_read(agent, folder / name))
     lines: list[str] = []
-    for found in matches(agent, folder, pattern, scope):
+    if lacking("git"):
+        all_found = plain_matches(agent, folder, pattern, target, glob)
+    else:
+        all_found = matches(agent, folder, pattern, scope)
+    for found in all_found:
         if not found or len(lines) == MAX_MATCHES and readable(found[0]):
             lines.append("[There are more matches. Narrow the pattern, path or glob.]")
             break

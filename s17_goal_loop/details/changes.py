@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
+import posixpath
 import re
 import stat
 from contextlib import suppress
@@ -59,7 +59,7 @@ def report(agent: Agent, goal: Goal) -> str:
 
 
 def depended_on(agent: Agent, check: str) -> dict[str, str]:
-    words = {os.path.normpath(word) for word in re.findall(r"[\w./@+-]+", check)}
+    words = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", check)}
     words |= {quoted for _, quoted in re.findall(r"""(["'])(.+?)\1""", check)}
     folders = tuple(f"{word}/" for word in words)
     found = [name for name in files(agent) if CHECKING.search(name) or name.startswith(folders)]

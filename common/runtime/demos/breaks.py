@@ -140,6 +140,7 @@ def find_break(name: str) -> Callable[[Demo], None]:
         raise SetupError(f"There is no break named {name!r}. Choose one of:{listed}")
 
     def announce_and_play(demo: Demo) -> None:
+        demo.needs("bash")
         demo.say(f"Broken on purpose. {BREAKS[name].__doc__}")
         demo.other_answers = "yes"  # Later chapters ask before they run these commands.
         BREAKS[name](demo)

@@ -16,8 +16,8 @@ from common.runtime.offline.api import OfflineAPI
 from common.runtime.offline.script import Step
 from common.runtime.start.launch import Build, chapter_of, exit_code, opened, prepare, take_turn
 from common.runtime.start.prompts import respond
-from common.runtime.start.workspace import copy_sample
-from common.runtime.system.commands import without_keys
+from common.runtime.start.workspace import copy_sample, lend_python
+from common.runtime.system.commands import lacking, without_keys
 from common.types import INTERRUPTED, Outcome, Status
 from common.waiting import wake
 
@@ -26,6 +26,10 @@ class DemoStopped(Exception):
     def __init__(self, why: str, code: int = 1) -> None:
         super().__init__(why)
         self.code = code
+
+
+class CannotPlay(DemoStopped):
+    """The machine lacks a program that the demo needs."""
 
 
 class Demo:
@@ -64,6 +68,7 @@ class Demo:
         if self.conversations:
             self.terminal.note("(a new conversation)")
         agent = self.agent = prepare(build or self._build, [*flags, *self._flags_for(build)])
+        lend_python(agent, self.scratch / "bin")
         opening = opened(
             agent,
             chapter_of(self._build),
@@ -138,6 +143,17 @@ class Demo:
                     break
         return printed
 
+    def needs(self, *programs: str) -> None:
+        for program in programs:
+            if problem := lacking(program):
+                raise CannotPlay(f"This demo needs {program}: {problem}")
+
+    def lacks(self, program: str) -> bool:
+        """Whether to leave out a scene that needs this program."""
+        if problem := lacking(program):
+            self.terminal.warn(f"A scene is skipped: {problem}")
+        return bool(problem)
+
     def skips(self) -> bool:
         """Whether to leave out a scene that needs calls to run at the same time."""
         if stepping := "--step" in self._argv:
@@ -152,7 +168,7 @@ class Demo:
 
 @contextmanager
 def staged(build: Build, argv: Sequence[str], terminal: Terminal, home: Path) -> Iterator[Demo]:
-    with tempfile.TemporaryDirectory(prefix="oneloop-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="oneloop-", ignore_cleanup_errors=True) as scratch:
         demo = Demo(build, argv, terminal, home, Path(scratch).resolve())
         copy_sample(demo.workspace)
         with demo.running:

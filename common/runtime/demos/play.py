@@ -5,16 +5,20 @@ from collections.abc import Callable, Sequence
 
 from common.installed import ONELOOP
 from common.runtime.demos.breaks import find_break
-from common.runtime.demos.demo import Demo, DemoStopped, staged
+from common.runtime.demos.demo import CannotPlay, Demo, DemoStopped, staged
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import announce
 from common.runtime.start.config import Config
 from common.runtime.start.launch import Build, chapter_of, folder_of
 from common.types import SetupError
 
+CANNOT_PLAY = 127  # as in a shell
 OWN_PROMPTS = (
     f"To type your own prompts, add `--model you` and play the model, or run `{ONELOOP} setup`."
 )
+WITHOUT_IT = f"""The exercises and the file tools work without it. For now, try:
+  {ONELOOP} check
+  {ONELOOP} run 2 --model you"""
 BANNER = """The model's replies are scripted, and token counts are estimates.
 All else is real: the SDK, the loop and the tools, in a fresh copy of the sample project."""
 
@@ -22,6 +26,7 @@ All else is real: the SDK, the loop and the tools, in a fresh copy of the sample
 def play_demo(
     build: Build, argv: Sequence[str], fault: str | None, terminal: Terminal, config: Config
 ) -> int:
+    """Returns 0, 1 if a check failed, or CANNOT_PLAY if a program is missing."""
     chapter = chapter_of(build)
     play = find_demo(build) if fault is None else find_break(fault)
     terminal.say(f"One Loop · {chapter} · demo", "bold")
@@ -32,6 +37,9 @@ def play_demo(
     try:
         with staged(build, argv, terminal, config.home) as demo:
             play(demo)
+    except CannotPlay as stop:
+        terminal.warn(f"{stop}\n{WITHOUT_IT}")
+        return CANNOT_PLAY
     except DemoStopped as stop:
         terminal.error(str(stop))
         return stop.code

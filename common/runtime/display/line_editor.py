@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from common.ports import Display, Suggest
+from common.runtime.system.current import SYSTEM
 from common.text import printable
 
 
@@ -84,10 +84,7 @@ def read_answer(
     session.app.timeoutlen = session.app.ttimeoutlen = 0.1  # how long Esc waits for another key
     if fresh_keys:  # What was typed before the question appeared must not answer it.
         clear_typeahead(session.input)
-        if sys.platform != "win32":
-            import termios
-
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        SYSTEM.drop_typed_keys()
     return read_until(session, question, stop, Document())
 
 

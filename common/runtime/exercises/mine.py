@@ -13,8 +13,8 @@ from types import ModuleType
 from typing import Any
 
 import common.agent
-from common.installed import ONELOOP
 from common.agent import Agent
+from common.installed import ONELOOP
 from common.loop import agent_loop
 from common.ports import Display
 from common.runtime.exercises.slips import Watch

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import secrets
-import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,6 +22,7 @@ from common.runtime.saved.records import (
     read_records,
     without_thinking,
 )
+from common.runtime.system.current import SYSTEM
 from common.text import clean
 from common.types import Message, SetupError
 
@@ -181,16 +181,12 @@ class Conversation:
 
     def _hold(self) -> None:
         """Two programs that append to one history would ruin it. Only ours writes a child's."""
-        if sys.platform != "win32" and not self._lock and "name" not in self.about:
-            import fcntl
-
+        if not self._lock and "name" not in self.about:
             self._lock = self.path.open("rb")
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not SYSTEM.lock(self._lock):
                 self.close()
                 cure = "Close it there, or start a new one."
-                raise SetupError(f"Conversation {self.id} is open elsewhere. {cure}") from None
+                raise SetupError(f"Conversation {self.id} is open elsewhere. {cure}")
 
     def close(self) -> None:
         if self._lock:

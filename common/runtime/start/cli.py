@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import subprocess
 import sys
@@ -9,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NoReturn
 
-from common.installed import ONELOOP
 from common.agent import Agent
+from common.installed import ONELOOP
 from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import Mine, announce, in_use
@@ -25,7 +26,8 @@ from common.runtime.start.launch import (
     prepare,
 )
 from common.runtime.start.prompts import converse, read_prompt, run_once
-from common.runtime.start.workspace import choose_workspace
+from common.runtime.start.workspace import choose_workspace, lend_python
+from common.runtime.system.commands import lacking
 from common.runtime.wires.person import YOU, PersonWire
 from common.runtime.wires.providers import ANTHROPIC
 from common.text import count, printable
@@ -42,8 +44,10 @@ def main(build: Build) -> NoReturn:
 def prepare_process() -> None:
     gc.set_threshold(50_000)  # Imports make many objects and little garbage, so look less often.
     for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8"):
-        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
-            stream.reconfigure(encoding=encoding, errors="replace")
+        if isinstance(stream, io.TextIOWrapper):  # A terminal has told Python its own encoding.
+            stream.reconfigure(encoding=None if stream.isatty() else encoding, errors="replace")
+    # Or Windows would take a git.exe in the user's project for the real one.
+    os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):  # As an exit, so that commands are stopped too.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
@@ -144,13 +148,19 @@ def set_up(agent: Agent, chapter: str, config: Config) -> AbstractContextManager
     """Open the agent as its flags and the configuration say, and show the banner."""
     options, display = agent.options, agent.display
     model_id = options.model or config.model_id
+    model = choose_model(model_id, config)
+    workspace = choose_workspace(options.workspace, config.home)
+    if workspace.resolve() == (config.home / "playground").resolve():
+        lend_python(agent, config.home / "bin")
+    if problem := lacking("bash"):
+        agent.warnings["bash"] = f"No command can run, but all else works: {problem}"
     opening = opened(
         agent,
         chapter,
-        model=choose_model(model_id, config),
+        model=model,
         model_id=model_id,
         display=display,
-        workspace=choose_workspace(options.workspace, config.home),
+        workspace=workspace,
         home=config.home,
     )
     display.say(f"One Loop · {chapter}", "bold")

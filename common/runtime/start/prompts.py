@@ -10,6 +10,7 @@ from threading import Timer
 from common.agent import Agent
 from common.runtime.display.terminal import Terminal
 from common.runtime.start.launch import chosen_flags, exit_code, take_turn
+from common.runtime.system.current import SYSTEM
 from common.runtime.system.threads import in_thread
 from common.runtime.wires.person import YOU
 from common.text import printable
@@ -18,7 +19,7 @@ from common.waiting import wait_for_notices, wake
 
 MAX_PROMPT = 1_000_000  # characters
 TOO_LONG = f"The prompt is over {MAX_PROMPT:,} characters. Put it in a file and name the file."
-STILL_OPEN = "Waiting for stdin to end. If you mean to pipe nothing in, add `< /dev/null`."
+STILL_OPEN = f"Waiting for stdin to end. If you mean to pipe nothing in, {SYSTEM.no_input}."
 
 
 def read_prompt(agent: Agent) -> str | None:

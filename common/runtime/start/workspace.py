@@ -3,11 +3,14 @@
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
+from common.agent import Agent
 from common.types import SetupError
 
 SAMPLE = Path(__file__).parents[1] / "sample_project"
@@ -27,22 +30,23 @@ def choose_workspace(named: Path | None, home: Path) -> Path:
 
 def playground(home: Path) -> Path:
     folder = home / "playground"
-    if not (folder / ".git").exists():  # A learner may have made the folder, to put settings in.
+    last = ".git" if shutil.which("git") else "app.py"  # It comes last, so it says: all is here.
+    if not (folder / last).exists():  # A learner may have made the folder, to put settings in.
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
         folder.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             sample = copy_sample(Path(scratch, "new"))
-            for path in sorted(sample.iterdir(), key=lambda path: path.name == ".git"):  # .git last
+            for path in sorted(sample.iterdir(), key=lambda path: path.name == last):
                 if not (folder / path.name).exists():
                     path.rename(folder / path.name)
     return folder
 
 
 def copy_sample(folder: Path) -> Path:
-    """Make `folder` a git repository that holds the sample project."""
-    if not shutil.which("git"):
-        raise SetupError("The sample project needs git, which is not on the PATH. Install git.")
+    """Copy the sample project to `folder`, and make it a repository if there is a git."""
     shutil.copytree(SAMPLE, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    if not shutil.which("git"):
+        return folder
     # The user's git settings, such as signing and hooks, have no place in this commit.
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -50,6 +54,19 @@ def copy_sample(folder: Path) -> Path:
     for args in (["init", "-b", "main"], ["add", "."], [*author, "commit", "-m", "Add the shop"]):
         subprocess.run(["git", *args], cwd=folder, env=env, check=True, capture_output=True)
     return folder
+
+
+def lend_python(agent: Agent, folder: Path) -> None:
+    """The sample project is run with `python3`, which Windows and some others do not have."""
+    folder.mkdir(parents=True, exist_ok=True)
+    python = shlex.quote(Path(os.path.realpath(sys.executable)).as_posix())
+    file, script = folder / "python3", f'#!/bin/sh\nexec {python} "$@"\n'.encode()
+    if not file.exists() or file.read_bytes() != script:
+        file.write_bytes(script)
+    file.chmod(0o755)
+    ours = os.path.dirname(sys.executable)  # so that `python` has the course's packages
+    agent.env["PATH"] = os.pathsep.join([str(folder), ours, *os.get_exec_path()])
+    agent.read_only_roots.append(folder)  # so that a sandbox shows it
 
 
 def store_for(project: Path, home: Path) -> Path:

@@ -1,1 +1,1 @@
-"""Processes and threads."""
+"""Processes, threads, and the System port's adapters."""

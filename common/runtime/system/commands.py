@@ -4,14 +4,14 @@ import errno
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Protocol
 
-Process = subprocess.Popen[bytes]
+from common.ports import Process as Process
+from common.runtime.system.current import SYSTEM, system_for
+
 SECRET = re.compile("(ANTHROPIC|OPENAI)_.*|.*API_KEY|LM_API_TOKEN|ONELOOP_.*_URL")
 MAX_COMMAND = 131_072  # characters, which is all that Linux takes in one argument
 TOO_LONG = "the command is too long. Put its text in a file with write_file, and use that file."
@@ -23,14 +23,15 @@ class InWorkspace(Protocol):
 
 
 def start_command(agent: InWorkspace, command: str) -> Process:
-    return spawn([find_bash(), "-c", command], agent.workspace, None, **agent.env)
+    argv, variables = SYSTEM.shell(command)
+    return spawn(argv, agent.workspace, None, **agent.env | variables)
 
 
 def spawn(
     argv: list[str], folder: Path, stdin: IO[bytes] | None = None, **variables: str
 ) -> Process:
     try:
-        return subprocess.Popen(
+        return SYSTEM.start(
             argv,
             cwd=folder,
             env=without_keys() | variables,
@@ -38,7 +39,6 @@ def spawn(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
-            start_new_session=True,  # Its own process group, so that one signal reaches all of it.
         )
     except OSError as error:
         if error.errno != errno.E2BIG:
@@ -47,11 +47,7 @@ def spawn(
 
 
 def kill_group(process: Process) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):  # Either means that it has gone.
-            os.killpg(process.pid, signal.SIGKILL)
+    SYSTEM.stop(process)
     process.wait()
 
 
@@ -61,12 +57,16 @@ def without_keys() -> dict[str, str]:
 
 
 def find_bash(platform: str = sys.platform) -> str:
-    if platform != "win32":
-        if bash := shutil.which("bash"):
-            return bash
-        raise FileNotFoundError("bash is not on the PATH. Install it with your package manager.")
-    # The bash.exe on Windows' PATH is a launcher for WSL, so look beside git instead.
-    for folder in Path(shutil.which("git") or ".").parents[:3]:
-        if (folder / "bin" / "bash.exe").is_file():
-            return str(folder / "bin" / "bash.exe")
-    raise FileNotFoundError("Git Bash was not found. Install Git for Windows, or run inside WSL.")
+    return system_for(platform).find_bash()
+
+
+def lacking(program: str) -> str:
+    """That bash or git is missing, and how to get it. Empty if it is there."""
+    if program != "bash":
+        found = shutil.which(program)
+        return "" if found else f"{program} is not on the PATH. {SYSTEM.how_to_get(program)}"
+    try:
+        SYSTEM.find_bash()
+    except FileNotFoundError as error:
+        return str(error)
+    return ""

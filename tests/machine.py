@@ -1,0 +1,67 @@
+"""Skipping what this machine cannot run: a test is skipped when it reaches for what is missing."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from http.server import HTTPServer
+
+import pexpect
+import pytest
+
+from common.runtime.demos.demo import Demo
+from common.runtime.system.commands import lacking
+from common.runtime.system.current import SYSTEM
+from tests.helpers import need
+
+WINDOWS = sys.platform == "win32"
+NO_BASH, NO_GIT = lacking("bash"), lacking("git")
+ABSENT = {name for name in ("git", "ps", "sh") if not shutil.which(name)}
+posix = pytest.mark.skipif(WINDOWS, reason="this test needs POSIX signals, modes or terminals")
+needs_bash = pytest.mark.skipif(bool(NO_BASH), reason="this test needs bash")
+needs_git = pytest.mark.skipif(bool(NO_GIT), reason="this test needs git")
+
+
+def has_sockets():
+    """Wine refuses this option, which the SDKs set."""
+    with socket.socket() as probe:
+        try:
+            probe.setsockopt(socket.IPPROTO_TCP, getattr(socket, "TCP_KEEPINTVL", 0x101), 60)
+        except OSError:
+            return False
+    return True
+
+
+HAS_SOCKETS = not WINDOWS or has_sockets()
+
+
+@pytest.fixture(autouse=True)
+def skip_when_it_reaches_for_what_is_missing(request, monkeypatch):
+    if request.node.get_closest_marker("bare_machine"):
+        return
+    if NO_BASH:
+        monkeypatch.setattr(SYSTEM, "shell", lambda command: need(None, "bash"))
+    if NO_BASH or NO_GIT:
+        monkeypatch.setattr(
+            Demo, "needs", lambda demo, *names: [need(not lacking(n), n) for n in names]
+        )
+    if ABSENT:
+        start = subprocess.Popen.__init__
+
+        def checked(process, args, *more, **options):
+            name = str(args.split()[0] if isinstance(args, str) else args[0])
+            process._child_created = False
+            need(name not in ABSENT, name)
+            start(process, args, *more, **options)
+
+        monkeypatch.setattr(subprocess.Popen, "__init__", checked)
+    if WINDOWS:
+        for owner, name, what in (
+            (os, "symlink", "symlinks"),  # Making one takes a right that most users lack.
+            (os, "mkfifo", "named pipes"),
+            (pexpect, "spawn", "a POSIX terminal"),
+        ):
+            monkeypatch.setattr(owner, name, lambda *_, w=what, **__: need(None, w), raising=False)
+    if not HAS_SOCKETS:
+        monkeypatch.setattr(HTTPServer, "__init__", lambda *_: need(None, "sockets"))
