@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 75
     strategy:
       fail-fast: false
       matrix:
@@ -24,6 +24,31 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - uses: mamba-org/setup-micromamba@v2 # It fetches Windows' Python, for Wine.
       - name: Allow the user namespaces that bubblewrap needs
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+
+  # As a learner would: Python alone, the system's usual shell, and a folder with a space and accents.
+  learner:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    defaults:
+      run:
+        working-directory: Lớp học
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: Lớp học
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: python run.py
+      - run: python s17_goal_loop/code.py --demo
+      - run: python run.py test
+      - run: python run.py answers
