@@ -1,11 +1,17 @@
 # Other names for the words of run.py, which needs no make. `python run.py --help` explains them.
 PYTHON ?= python3
-TASKS := test answers coverage test-live bench dev lint docs docs-check
+TASK = @$(PYTHON) run.py $@
 
-.PHONY: run $(TASKS)
+.PHONY: run test answers coverage browser test-live bench dev lint docs docs-check
 
-run:
-	@$(PYTHON) run.py
-
-$(TASKS):
-	@$(PYTHON) run.py $@
+run: ; @$(PYTHON) run.py
+test: ; $(TASK)
+answers: ; $(TASK)
+coverage: ; $(TASK)
+browser: ; $(TASK)
+test-live: ; $(TASK)
+bench: ; $(TASK)
+dev: ; $(TASK)
+lint: ; $(TASK)
+docs: ; $(TASK)
+docs-check: ; $(TASK)

@@ -120,6 +120,7 @@ class System:
     """All that differs between systems. This one runs no program; an adapter overrides it."""
 
     managed_settings = Path("/managed-settings.json")  # what an administrator has decided
+    runs_programs = False
     ignores_case = False  # are .env and .ENV always one file?
     apart: dict[str, Any] = {}  # Popen's options for a process that Ctrl-C must not reach
     scheduler = "the system's cron"
@@ -173,4 +174,4 @@ class System:
         return pattern
 
     def how_to_get(self, program: str) -> str:
-        return "Run the course on your own machine for that."
+        return "That needs your own machine. Get the course, and start with: python run.py"

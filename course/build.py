@@ -78,6 +78,9 @@ class Heart(Exercise):
         if not is_finished(self.file):
             terminal.error(f"✗ {self.file} still holds NotImplementedError, so --mine skips it.")
             return False
+        return self.play(terminal)
+
+    def play(self, terminal: Terminal) -> bool:
         terminal.say("\nNow the chapter's demo, on your code.\n", "bold")
         mine = Mine([self.file])
         try:

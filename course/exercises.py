@@ -17,6 +17,7 @@ from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.checking import Unmet
 from common.runtime.exercises.slips import Watch
+from common.runtime.system.current import SYSTEM
 from course.answers import Exercise
 from course.chapters import Chapter, source
 
@@ -76,6 +77,9 @@ def run_in_order(
 
     for number, check in enumerate(checks, 1):
         title = f"{number}/{len(checks)} {check.__doc__}"
+        if hasattr(check, "starts_a_process") and not SYSTEM.runs_programs:
+            display.warn(f"- {title}\n  Not run. {SYSTEM.how_to_get('python')}")
+            continue
         watch.slips, watch.fell_off = [], ""
         if problem := attempt(partial(run, check), path, watch):
             watch.over = True

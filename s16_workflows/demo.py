@@ -13,6 +13,7 @@ from common.runtime.system.commands import lacking
 from s15_harness.code import build as build_s15
 
 PROMPT = "Review my change for bugs, security and tests, and verify each finding."
+DIFF = call("bash", command="git diff HEAD --")
 STUCK = "The model is in the middle of verify-1."
 TABLE = "SELECT workflow_uuid, status FROM workflow_status ORDER BY workflow_uuid"
 
@@ -20,7 +21,7 @@ TABLE = "SELECT workflow_uuid, status FROM workflow_status ORDER BY workflow_uui
 def see_the_change(seen: Seen) -> Step:
     if lacking("git") or lacking("bash"):
         return call("read_file", path="app.py")
-    return call("bash", command="git diff HEAD --")
+    return DIFF
 
 
 def find_the_bug(seen: Seen) -> str:

@@ -25,6 +25,13 @@ from tests.machine import skip_when_it_reaches_for_what_is_missing  # noqa: F401
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    item.was_skipped = report.skipped
+    return report
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees the developer's keys, `.env`, settings or saved state."""
@@ -129,7 +136,7 @@ def use(api):
 
 
 @pytest.fixture
-def answers(monkeypatch):
+def answers(monkeypatch, request):
     """What the user will say to the next questions. With none left, nobody is there."""
     waiting = []
 
@@ -142,7 +149,7 @@ def answers(monkeypatch):
 
     monkeypatch.setattr(Terminal, "ask", ask)
     yield waiting
-    assert waiting == [], "a question that was expected never came"
+    assert request.node.was_skipped or waiting == [], "a question that was expected never came"
 
 
 @pytest.fixture

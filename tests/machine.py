@@ -19,8 +19,6 @@ WINDOWS = sys.platform == "win32"
 NO_BASH, NO_GIT = lacking("bash"), lacking("git")
 ABSENT = {name for name in ("git", "ps", "sh") if not shutil.which(name)}
 posix = pytest.mark.skipif(WINDOWS, reason="this test needs POSIX signals, modes or terminals")
-needs_bash = pytest.mark.skipif(bool(NO_BASH), reason="this test needs bash")
-needs_git = pytest.mark.skipif(bool(NO_GIT), reason="this test needs git")
 
 
 def has_sockets():

@@ -54,13 +54,13 @@ def test_diff_all_shows_the_wiring_and_then_each_new_module(oneloop):
     parts = ["+    agent.run_calls =", "=== new: s02_tool_use/idea.py", "def write_atomically"]
     assert sorted(parts, key=out.index) == parts
     assert "\x1b" not in out and "demo.py" not in out and "new: s01" not in out
-    assert (ROOT / "s02_tool_use/details/files.py").read_text() in out
+    assert (ROOT / "s02_tool_use/details/files.py").read_text("utf-8") in out
     assert oneloop("diff", "s01", "s02", "--all")[1] == out
 
 
 def test_diff_stat_counts_lines(oneloop):
     rows = [row.split() for row in oneloop("diff", "1", CHAPTERS[-1], "--stat")[1].splitlines()]
-    lines = len((ROOT / "s02_tool_use/details/paths.py").read_text().splitlines())
+    lines = len((ROOT / "s02_tool_use/details/paths.py").read_text("utf-8").splitlines())
     assert ["s02_tool_use/details/paths.py", f"+{lines}", "-0"] in rows
 
 
@@ -112,7 +112,7 @@ def test_check_never_overwrites_work(oneloop, monkeypatch):
 )
 def test_a_mistake_is_explained(chapter, right, wrong, explanation, capsys, monkeypatch):
     monkeypatch.setattr(exercises, "SECONDS", 0.2 if explanation == "still running" else 20)
-    solution = (find_chapter(chapter).folder / "exercise/solution.py").read_text()
+    solution = (find_chapter(chapter).folder / "exercise/solution.py").read_text("utf-8")
     assert right in solution
     Path("work.py").write_text(solution.replace(right, wrong))
     assert not exercises.run_checks(find_chapter(chapter), Path("work.py"), Terminal())
@@ -123,10 +123,10 @@ def test_a_mistake_is_explained(chapter, right, wrong, explanation, capsys, monk
 def test_each_lesson_quotes_the_source_and_the_demo(chapter):
     lesson = f"docs/chapters/{chapter.name}.md"
     assert lesson in chapter.docstring
-    text = (ROOT / lesson).read_text()
+    text = (ROOT / lesson).read_text("utf-8")
     for part in ("diagram ", "code ", f"(scene|brief) {chapter.short}"):
         assert re.search(f"<!-- generated: {part}", text)
-    assert f"oneloop check {chapter.short}" in text
+    assert f"python run.py check {chapter.short}" in text
     assert "```python" not in pages.MARKED.sub("", text), "code is quoted, never pasted"
 
 
@@ -136,11 +136,11 @@ def test_a_page_goes_stale_when_its_source_changes(workspace, monkeypatch):
     page = workspace / "page.md"
     page.write_text("Prose.\n<!-- generated: code loop.py agent_loop --><!-- end -->\nMore.")
     assert pages.refresh([page], write=True) == [page]
-    assert "```python\n# loop.py\ndef agent_loop(" in page.read_text()
+    assert "```python\n# loop.py\ndef agent_loop(" in page.read_text("utf-8")
     assert pages.refresh([page], write=False) == []
 
     (workspace / "loop.py").write_text("def agent_loop(): ...")
-    assert pages.refresh([page], write=False) == [page] and "max_steps" in page.read_text()
+    assert pages.refresh([page], write=False) == [page] and "max_steps" in page.read_text("utf-8")
     (workspace / "loop.py").write_text("")
     with pytest.raises(ValueError, match="no longer in the source"):
         pages.refresh([page], write=False)
@@ -153,4 +153,4 @@ def test_an_unclosed_marker_cannot_swallow_prose(workspace):
     )
     with pytest.raises(ValueError, match="closes"):
         pages.refresh([page], write=True)
-    assert "Prose." in page.read_text()
+    assert "Prose." in page.read_text("utf-8")

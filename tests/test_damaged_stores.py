@@ -1,6 +1,7 @@
 """A damaged file is named and left alone, and stops only what needs it."""
 
 import os
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -71,7 +72,7 @@ def test_a_changed_table_is_not_blamed_on_the_sql(tmp_path, damage):
     with transaction(path := tmp_path / "db", SCHEMA):
         pass
     alter(path, damage)
-    with pytest.raises(SetupError, match=str(path)), transaction(path, SCHEMA) as db:
+    with pytest.raises(SetupError, match=re.escape(str(path))), transaction(path, SCHEMA) as db:
         db.execute("SELECT a FROM t")
 
 

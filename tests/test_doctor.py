@@ -3,9 +3,12 @@ import os
 import pytest
 
 from common.runtime.offline.script import Failure, call
+from common.runtime.system.current import SYSTEM
+from common.runtime.system.windows import GIT_FOLDERS
 from course import cli, doctor
 from s03_permissions.details import sandbox
 from tests.helpers import need, write
+from tests.machine import posix
 
 
 @pytest.fixture
@@ -44,14 +47,17 @@ def test_a_failing_endpoint_is_named(server, api, report, replies, check, cure):
     assert "canary-key" not in str(lines)
 
 
+@pytest.mark.bare_machine
 def test_a_bare_machine_gets_a_cure_for_each_check(report, monkeypatch, workspace):
-    monkeypatch.setenv("PATH", str(workspace))
+    for name in ("PATH", *GIT_FOLDERS):
+        monkeypatch.setenv(name, str(workspace))
     code, lines = report()
     assert code == 1 and "not tried" in lines["Tool call"]
     assert "Install" in lines["Shell"] and "Install git" in lines["Git"]
-    assert "apt install bubblewrap" in lines["Sandbox"] and ".env" in lines["Endpoint"]
+    assert SYSTEM.how_to_get("bubblewrap") in lines["Sandbox"] and ".env" in lines["Endpoint"]
 
 
+@posix
 def test_an_old_git_a_noisy_shell_and_a_blocked_sandbox(report, monkeypatch, workspace):
     write(workspace / "git", "#!/bin/sh\necho git version 2.4.10").chmod(0o755)
     write(workspace / "bwrap", "#!/bin/sh\necho not permitted >&2; exit 1").chmod(0o755)

@@ -18,6 +18,7 @@ from course.build import Heart
 from course.chapters import find_chapter
 from course.exercises import WarmUp
 from tests.helpers import ROOT, write
+from tests.machine import WINDOWS
 
 WRITE_CANARY = '\nopen("loaded", "w").close()\n'
 REFUSE = "    log(agent, call, decision)\n"
@@ -37,7 +38,7 @@ def test_build_hands_out_a_starter_with_no_answer_in_it_and_never_overwrites(one
     code, out = oneloop("build", "s01")
     file = Path("my_agent/s01_agent_loop.py")
     assert code == 1 and str(file) in out and "is not written yet" in out
-    assert "YOUR TURN" in file.read_text() and "range(max_steps)" not in file.read_text()
+    assert "YOUR TURN" in file.read_text() and "range(max_steps)" not in file.read_text("utf-8")
     file.write_text("# mine")
     assert oneloop("build", "s01", "--solution")[1] == (ROOT / "common/loop.py").read_text()
     assert "range(max_steps)" in oneloop("build", "s01", "--hint")[1]
@@ -175,5 +176,5 @@ def test_watch_checks_at_each_save(argv):
         assert ("is not written yet" in until_it_waits()) == ("s01" in argv)
         write(warm_up.file, warm_up.solution())
         assert "All checks pass" in until_it_waits()
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+        process.send_signal(signal.SIGTERM if WINDOWS else signal.SIGINT)
+    assert WINDOWS or process.returncode == 130

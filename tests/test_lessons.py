@@ -10,7 +10,8 @@ import pytest
 from common.runtime.start import cli
 from course import cli as course_cli
 from course.chapters import all_chapters
-from tests.helpers import CHAPTERS, ROOT, write
+from tests.helpers import CHAPTERS, ROOT, need, write
+from tests.machine import NO_GIT
 
 MOVE = re.compile(r"(?m)^(>|model[^>]*>|Allow\?|Trust them\?|  \S+:) ?(.*)")
 LABEL = re.compile(r"(?m)^(model|Allow\?|Trust them\?|  [\w.\[\]]+(?=[: ]))")
@@ -18,6 +19,7 @@ LABEL = re.compile(r"(?m)^(model|Allow\?|Trust them\?|  [\w.\[\]]+(?=[: ]))")
 
 @pytest.mark.parametrize("chapter", all_chapters(), ids=CHAPTERS)
 def test_be_the_model(chapter, monkeypatch, capsys):
+    need(chapter.short != "s13" or not NO_GIT, "git")
     lesson = (ROOT / f"docs/chapters/{chapter.name}.md").read_text(encoding="utf-8")
     section = lesson.partition("### Be the model")[2].partition("\n##")[0]
     *preparations, command, moves = re.findall(r"(?s)```\w+\n(.*?)```", section)

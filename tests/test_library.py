@@ -203,7 +203,9 @@ from oneloop.testing import call, scripted
 with open_agent("s01", model=scripted(call("x"), "Hi.")) as agent:
     print(agent.run("Go.").answer, {"anthropic", "openai", "httpx2"} & set(sys.modules))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT) == b"Hi. set()\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], cwd=ROOT).strip() == b"Hi. set()"
+    )
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from common.agent import Agent
 from common.released import FINDER
 from common.seams import function_of
 from tests import surface
-from tests.helpers import CHAPTERS, ROOT
+from tests.helpers import CHAPTERS, ROOT, need
+from tests.machine import WINDOWS
 
 RELEASES = [json.loads(path.read_text()) for path in sorted(ROOT.glob("tests/released/*.json"))]
 
@@ -48,6 +49,7 @@ def test_a_change_of_parameters_is_judged_as_a_caller_would(new, fits):
 
 @pytest.mark.parametrize("name, names", each("modules"))
 def test_each_module_has_its_names_and_their_arguments(name, names):
+    need(not (WINDOWS and name.startswith("benchmarks")), "Linux, as the benchmarks do")
     module = importlib.import_module(name)
     for dotted, old in names.items():
         value = reduce(getattr, dotted.split("."), module)

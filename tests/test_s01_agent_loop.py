@@ -11,6 +11,7 @@ from common.runtime.offline.script import call
 from common.runtime.start import cli
 from common.runtime.system.commands import find_bash
 from tests.helpers import ROOT, bash, eventually, has_ended, pid_in
+from tests.machine import posix
 
 
 def test_the_result_has_the_exit_code_and_both_streams(agent, use, workspace):
@@ -35,6 +36,7 @@ def test_a_timeout_kills_the_whole_group_and_keeps_the_output(agent, use, worksp
     eventually(lambda: has_ended(pid_in(workspace / "pid")))
 
 
+@posix
 def test_a_process_that_leaves_the_group_cannot_hang_the_call(agent, use, workspace):
     [result] = use(agent, bash("set -m; sleep 300 & echo $! > pid; echo begun"))
     os.kill(pid_in(workspace / "pid"), signal.SIGKILL)

@@ -13,6 +13,7 @@ from common.tools import dispatch
 from s02_tool_use.details import disk, search
 from s15_harness.code import build as s15
 from tests.helpers import FREE, PNG, bash, write
+from tests.machine import posix
 
 NFD = partial(unicodedata.normalize, "NFD")
 ENCODINGS = [("utf-8", ""), *((name, "\ufeff") for name in ("utf-8", "utf-16-le", "utf-16-be"))]
@@ -51,7 +52,7 @@ def test_nor_after_a_restart_or_a_childs_read(start, use, workspace):
     dispatch(agent.child("child"), read | {"id": "1"})
     assert use(agent, overwrite)[0]["is_error"]
     agent = start(*FREE, "--continue", build=s15)
-    assert use(agent, overwrite)[0]["is_error"] and file.read_text() == "mine"
+    assert use(agent, overwrite)[0]["is_error"] and file.read_text("utf-8") == "mine"
     assert "Wrote" in use(agent, read, overwrite)[1]["content"]
 
 
@@ -97,7 +98,7 @@ def test_accents_match_however_they_were_typed(ask, workspace):
     assert ask("grep", pattern="^café Việt").startswith("f:1:")
     assert ask("grep", pattern="(?i)CAFÉ+ [^é]").startswith("f:1:")
     ask("edit_file", path="f", old_text="Việt = 1", new_text="Việt = 2")
-    assert file.read_text() == f"{NFD('café')} {half} = 2"
+    assert file.read_text("utf-8") == f"{NFD('café')} {half} = 2"
     write(workspace / NFD("thư.txt"), "")
     assert ask("glob", pattern="thư*") == NFD("thư.txt")
 
@@ -110,13 +111,14 @@ def test_another_encoding_is_named_and_never_mixed(ask, workspace):
     assert (workspace / "f").read_bytes() == "café 1".encode("latin-1")
 
 
+@posix
 def test_the_owner_and_hard_links_stay(ask, workspace):
     file, owner = write(workspace / "f", "a"), os.getuid() or 1234
     os.chown(file, owner, -1)
     ask("edit_file", path="f", old_text="a", new_text="a long text")
     os.link(file, workspace / "twin")
     ask("write_file", path="f", content="b")
-    assert file.stat().st_uid == owner and (workspace / "twin").read_text() == "b"
+    assert file.stat().st_uid == owner and (workspace / "twin").read_text("utf-8") == "b"
     assert sorted(os.listdir(workspace)) == ["f", "twin"]
 
 
@@ -132,7 +134,7 @@ def test_a_failed_write_in_place_loses_nothing(ask, workspace, monkeypatch, fail
     monkeypatch.setattr(disk, "overwrite", overwrite)
     result = ask("write_file", path="f", content="new")
     kept = result.partition("held before is in ")[2] or "f"
-    assert "No space" in result and (workspace / kept).read_text() == "old"
+    assert "No space" in result and (workspace / kept).read_text("utf-8") == "old"
 
 
 def test_glob_finds_names_with_brackets_and_lists_a_folder_once(ask, workspace, monkeypatch):

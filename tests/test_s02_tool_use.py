@@ -10,6 +10,7 @@ from common.runtime.offline.script import call
 from s02_tool_use.code import build as s02
 from s02_tool_use.details import disk
 from tests.helpers import bash
+from tests.machine import WINDOWS
 
 
 @pytest.fixture
@@ -77,7 +78,7 @@ def test_an_edit_changes_no_other_byte(agent, use, workspace, before, old, new, 
     (workspace / "f").chmod(0o751)
     assert use(agent, edit("f", old, new))[0]["content"] == "Changed 1 place in f."
     assert (workspace / "f").read_bytes() == after
-    assert (workspace / "f").stat().st_mode & 0o777 == 0o751
+    assert WINDOWS or (workspace / "f").stat().st_mode & 0o777 == 0o751
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,9 @@ def test_a_write_makes_folders_and_keeps_a_symlink(ask, workspace):
     ask("write_file", path="a/b/thư.txt", content="1")
     (workspace / "link").symlink_to("a/b/thư.txt")
     ask("write_file", path="link", content="2")
-    assert (workspace / "link").is_symlink() and (workspace / "a/b/thư.txt").read_text() == "2"
+    assert (workspace / "link").is_symlink() and (workspace / "a/b/thư.txt").read_text(
+        "utf-8"
+    ) == "2"
 
 
 @pytest.mark.parametrize("folder", ["../work-2", "{outside}", "door", "sub/../door", "~"])

@@ -10,6 +10,7 @@ from common.runtime.start import cli
 from s03_permissions.code import build as s03
 from s03_permissions.details.settings import Settings
 from tests.helpers import bash, write_settings
+from tests.machine import WINDOWS
 
 TOUCH = bash("touch canary")
 
@@ -47,7 +48,7 @@ def test_yes_is_for_once_and_always_lasts(start, use, answers, workspace):
 
 def test_always_for_a_file_covers_that_file_alone(agent, use, answers):
     answers.append("a")
-    paths = ["[a]*.txt", "[a]*.txt", "a.txt", "sub/[a]*.txt"]
+    paths = [name := "[a].txt" if WINDOWS else "[a]*.txt", name, "a.txt", f"sub/{name}"]
     results = use(agent, *(call("write_file", path=path, content="") for path in paths))
     assert [result.get("is_error") for result in results] == [None, None, True, True]
 

@@ -1,6 +1,7 @@
 """What the gate decides. Nothing here is run."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -271,7 +272,7 @@ def test_settings_that_would_lose_a_deny_rule_stop_the_program(start, workspace,
     write_settings(workspace).write_text(text)
     with pytest.raises(SetupError, match=complaint) as error:
         start()
-    assert ".claude/settings.json" in str(error.value)
+    assert str(Path(".claude/settings.json")) in str(error.value)
 
 
 @pytest.mark.parametrize("rule", ["Write(a)", "bash(rm *)", "read_file(a)"])

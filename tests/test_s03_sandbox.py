@@ -15,6 +15,7 @@ from common.runtime.start.workspace import copy_sample
 from s03_permissions.code import build as s03
 from s03_permissions.details import sandbox
 from tests.helpers import ROOT, bash, eventually, need, write_settings
+from tests.machine import WINDOWS
 
 FREE = ("--sandbox", "on", "--permission-mode", "bypassPermissions", "--trust")
 
@@ -27,7 +28,9 @@ def build():
 @pytest.fixture
 def tmp_path():
     """Outside /tmp, which the sandbox hides whole, so that each guard is tested by itself."""
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+    with tempfile.TemporaryDirectory(
+        dir=None if WINDOWS else "/var/tmp", ignore_cleanup_errors=True
+    ) as folder:
         yield Path(folder).resolve()
 
 

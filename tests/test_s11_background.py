@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 
@@ -14,6 +13,7 @@ from s11_background.details import log
 from s11_background.details.jobs import MAX_RUNNING
 from s11_background.idea import Jobs
 from tests.helpers import FREE, ROOT, eventually, has_ended, need, pid_in, write, write_settings
+from tests.machine import posix
 
 UNASKED = ["--permission-mode", "bypassPermissions"]
 S11 = [sys.executable, str(ROOT / "s11_background/code.py")]
@@ -125,7 +125,8 @@ def test_p_stops_waiting_at_its_limit(offline, api, workspace, capsys):
     assert has_ended(pid_in(workspace / "pid"))
 
 
-@pytest.mark.parametrize("number, sandbox", [(signal.SIGTERM, "off"), (signal.SIGKILL, "on")])
+@pytest.mark.parametrize("number, sandbox", [(15, "off"), (9, "on")])
+@posix
 def test_no_job_outlives_the_program(server, api, workspace, number, sandbox):
     need(sandbox == "off" or not why_unavailable(), "bubblewrap")
     api.script(job(f"touch started; exec -a {workspace}/sleeper sleep 60"), "Started.")

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from common.runtime.offline.script import call
+from common.runtime.system.current import SYSTEM
 from common.waiting import wake
 from s12_cron.code import build as s12
 from s12_cron.details import cron
@@ -116,7 +117,7 @@ def test_creating_asks_and_tells_the_user_the_limit(agent, use, answers, capsys)
     create = call("cron_create", schedule="0 9 * * *", prompt="Check.")
     refused, _, listing = use(agent, create, create, call("cron_list"))
     assert refused["is_error"] and listing["content"].count("Check.") == 1
-    assert "system's cron" in capsys.readouterr().out
+    assert SYSTEM.scheduler in capsys.readouterr().out
 
 
 def test_the_real_clock_starts_a_turn_in_which_nobody_is_asked(start, api, monkeypatch, capsys):

@@ -28,6 +28,7 @@ from tests.helpers import (
     write,
     write_settings,
 )
+from tests.machine import posix
 
 ECHO = "mcp__a__echo"
 IMAGE = {"type": "image", "mimeType": "image/png", "data": b64encode(PNG).decode()}
@@ -190,6 +191,7 @@ def test_what_the_api_would_reject_becomes_text(part, text):
     assert text in block["text"]
 
 
+@posix
 def test_missing_silent_and_crashing_servers_leave_the_rest_working(
     connect, use, monkeypatch, capsys, workspace
 ):
@@ -216,6 +218,7 @@ def test_missing_silent_and_crashing_servers_leave_the_rest_working(
     eventually(lambda: has_ended(pid_in(workspace / "silent.pid")))
 
 
+@posix
 def test_a_server_that_dies_is_reported(connect, use, capsys, workspace):
     agent = connect(a=fake(), b=fake(PID_FILE="b"))
     died, again, other = use(agent, call(ECHO, die=True), call(ECHO), call("mcp__b__echo"))
@@ -241,6 +244,7 @@ def test_a_broken_file_is_named_and_the_agent_starts(start, capsys, text):
     assert start().tools and ".mcp.json" in capsys.readouterr().out
 
 
+@posix
 def test_even_a_deaf_server_ends_after_kill_9(server, workspace):
     configure(a=fake(WAIT_FOR="never"))
     argv = [sys.executable, ROOT / "s14_mcp/code.py", "--trust", "-p", "Go."]

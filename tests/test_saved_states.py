@@ -87,7 +87,7 @@ def test_it_opens_whole(start, api, use, answers, home, workspace, saved):
     always = "Bash(true)" if saved else "Bash(mkdir -p .)"
     assert {rule.text for rule in agent.shared(Settings).rules} == {always, "Bash(make *)"}
     assert [todo["status"] for todo in agent.state["plan"]] == ["completed", "in_progress"]
-    page = write_trace(agent.conversation.id, workspace.parent / "trace.html").read_text()
+    page = write_trace(agent.conversation.id, workspace.parent / "trace.html").read_text("utf-8")
     assert "The story so far." in page and "Look around." in page
 
     # The goal goes on. The offline API checks the old history's signatures as it does.
@@ -98,7 +98,7 @@ def test_it_opens_whole(start, api, use, answers, home, workspace, saved):
     for fact in "likes café", "Use port 80.", "Asia/Tokyo): Good morning.", "them: test_a.py":
         assert fact in answer
     assert "A letter that is still unread." in json.dumps(api.requests[-1])
-    assert "likes tea" in next((store / "memory/old").iterdir()).read_text()
+    assert "likes tea" in next((store / "memory/old").iterdir()).read_text("utf-8")
 
     runs = runs_of(agent)
     api.script("2", when="[Step second]")  # The first step's answer must come from the journal.

@@ -79,6 +79,15 @@ def fenced(language: str, text: str) -> str:
 
 def definitions(code: str, names: list[str]) -> str:
     """The source of these functions, classes or constants. `Class.method` names a method."""
+    return "\n\n\n".join(cut(code, *place) for place in places_of(code, names))
+
+
+def cut(code: str, first: int, last: int) -> str:
+    return textwrap.dedent("\n".join(code.splitlines()[first - 1 : last]))
+
+
+def places_of(code: str, names: list[str]) -> list[tuple[int, int]]:
+    """The first and last line of each. With no names, those of the whole file."""
     found = []
     for name in names:
         node: ast.AST = ast.parse(code)
@@ -87,10 +96,10 @@ def definitions(code: str, names: list[str]) -> str:
             if part not in named:
                 raise ValueError(f"A page quotes {name}, which is no longer in the source.")
             node = named[part]
-        assert isinstance(node, ast.stmt)
+        assert isinstance(node, ast.stmt) and node.end_lineno
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-        found.append(textwrap.dedent("\n".join(code.splitlines()[first - 1 : node.end_lineno])))
-    return "\n\n\n".join(found) or code
+        found.append((first, node.end_lineno))
+    return found or [(1, len(code.splitlines()))]
 
 
 def name_of(node: ast.AST) -> str:
@@ -100,12 +109,16 @@ def name_of(node: ast.AST) -> str:
 
 
 def between(code: str, first: str, last: str) -> str:
+    return cut(code, *place_between(code, first, last))
+
+
+def place_between(code: str, first: str, last: str) -> tuple[int, int]:
     """From the line that holds `first` to the next line that holds `last`."""
     start = code.find(first)
     end = code.find(last, start)
     if start < 0 or end < 0:
         raise ValueError(f"A page quotes {first!r} to {last!r}, which is no longer in the source.")
-    return textwrap.dedent(code[code.rfind("\n", 0, start) + 1 : code.index("\n", end)])
+    return code.count("\n", 0, start) + 1, code.count("\n", 0, end) + 1
 
 
 def wiring_diff(name: str) -> str:

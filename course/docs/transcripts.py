@@ -1,4 +1,4 @@
-"""What a demo really prints, less what differs from one machine to the next."""
+"""What a demo really prints and saves, less what differs from one machine to the next."""
 
 import io
 import re
@@ -11,27 +11,48 @@ from unittest.mock import patch
 from common.runtime.demos.play import play_demo
 from common.runtime.display.terminal import Terminal
 from common.runtime.offline.api import ENDPOINT
+from common.runtime.saved.conversation import saved
 from common.runtime.start.config import Config
 from course.chapters import ROOT, find_chapter
+from course.trace import Trace, main_one, read_trace, render
 
 
 @cache
-def transcript(chapter: str, fault: str | None = None) -> str:
+def played(chapter: str, fault: str | None = None) -> tuple[str, list[Trace]]:
+    # The folder's length moves where long lines are cut.
+    scratch = "/tmp" if Path("/tmp").is_absolute() else tempfile.gettempdir()
     with (
-        patch.object(tempfile, "tempdir", "/tmp"),  # Its length moves where long lines are cut.
+        patch.object(tempfile, "tempdir", scratch),
         tempfile.TemporaryDirectory() as home,
         redirect_stdout(io.StringIO()) as printed,
     ):
         config = Config(Path(home), "scripted", ENDPOINT)
         code = play_demo(find_chapter(chapter).build, [], fault, Terminal(), config)
-    text = printed.getvalue().partition("\nSaved for `")[0]
+        traces = sorted(map(read_trace, saved(Path(home))), key=lambda trace: trace["created"])
     if code != 0:
-        raise RuntimeError(f"The demo of {chapter} failed:\n{text}")
+        raise SystemExit(f"The demo of {chapter} failed:\n{printed.getvalue()}")
+    return printed.getvalue().partition("\nSaved for `")[0], traces
+
+
+def transcript(chapter: str, fault: str | None = None) -> str:
+    text, _ = played(chapter, fault)
     if "bubblewrap" in text or "user namespaces" in text:
         raise SystemExit("The transcripts need the sandbox. `mkdocs build` makes the site without.")
+    # Token counts vary with the length of any path that the model is sent.
+    return re.sub(r"(?m)\[(\d+ model calls?),.*\]$", r"[\1]", anywhere(text))
+
+
+def trace_page(chapter: str) -> str:
+    _, traces = played(chapter, None)
+    return anywhere(render(main_one(traces), traces))
+
+
+def traced_scenes(chapter: str) -> set[int]:
+    return {scene["number"] for trace in played(chapter, None)[1] for scene in trace["scenes"]}
+
+
+def anywhere(text: str) -> str:
     text = re.sub(r"/tmp/oneloop-\w+/", "/tmp/demo/", text)
     text = re.sub(r"/shop-[0-9a-f]+", "/shop-HASH", text)
     text = re.sub(r"review-[0-9a-f]{6}", "review-ID", text)
-    text = text.replace(f"{ROOT}/", "COURSE/")
-    # Token counts vary with the length of any path that the model is sent.
-    return re.sub(r"(?m)\[(\d+ model calls?),.*\]$", r"[\1]", text)
+    return text.replace(f"{ROOT}/", "COURSE/")

@@ -5,6 +5,7 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   test        run the tests; further words go to pytest
   answers     try right and wrong answers to every exercise
   coverage    check that the tests reach every line of each idea.py
+  browser     build the site, and use it in Chromium
   test-live   run five small tasks on the model that you have configured
   bench       measure speed and memory beside two peers
   lint        run ruff and mypy
@@ -19,6 +20,7 @@ Any other words go to the `oneloop` command, so `python run.py list` is `oneloop
 from __future__ import annotations
 
 import os
+import shlex
 import subprocess
 import sys
 
@@ -31,13 +33,17 @@ PEER = VENV / "mini"  # mini-swe-agent, in a venv of its own
 TEST, DEV = ["test"], ["test", "dev"]
 # For each task: the extras that it needs, and the modules that it runs in turn.
 TASKS = {
-    "test": (TEST, ["pytest -n 3 -m not(answers)"]),
+    "test": (TEST, ["pytest -n 3 -m 'not answers and not browser'"]),
     "answers": (TEST, ["pytest -q -n 3 -m answers"]),
     # Tracing nearly doubles the time, so this runs only the chapters' own tests.
     "coverage": (
         TEST,
-        [f"pytest -q -n 3 --cov --cov-report= -k not(thousand) {OWN_TESTS}", "tests.idea_coverage"],
+        [
+            f"pytest -q -n 3 --cov --cov-report= -k 'not thousand' {OWN_TESTS}",
+            "tests.idea_coverage",
+        ],
     ),
+    "browser": (DEV, ["pytest -q -m browser"]),
     "test-live": (TEST, ["benchmarks.live"]),
     "bench": (TEST, ["benchmarks .venv/mini/bin/mini"]),
     "lint": (
@@ -45,7 +51,7 @@ TASKS = {
         [
             "ruff check .",
             "ruff format --check .",
-            f"mypy run.py common course oneloop examples benchmarks {CHAPTERS}",
+            f"mypy run.py common course oneloop website examples benchmarks {CHAPTERS}",
         ],
     ),
     "docs": (DEV, ["course.docs", "mkdocs build --strict"]),
@@ -83,7 +89,7 @@ def do_task(name: str, more: list[str]) -> int:
         install(PEER, ["mini-swe-agent==2.4.6"])
     env = {**os.environ, "PYTHONIOENCODING": "utf-8"}  # pytest sends our path through a pipe.
     for step in steps:
-        argv = [str(VENV / PYTHON), "-m", *step.split(), *(more if step == steps[0] else [])]
+        argv = [str(VENV / PYTHON), "-m", *shlex.split(step), *(more if step == steps[0] else [])]
         code = subprocess.call(argv, cwd=ROOT, env=env)
         if code:
             return code

@@ -1,133 +1,165 @@
+
 const byId = (id) => document.getElementById(id);
-const trace = JSON.parse(byId("trace").textContent);
-const COLOURS = ["#8a2be2", "#b34700", "#00707a", "#b0145e", "#3d4fc4", "#5c6b00"];
-const colours = new Map(); // a call and its result share a colour
-let shown = 0;
+const first = JSON.parse(byId("trace").textContent);
+const conversations = [first, ...first.others].sort((a, b) => a.created.localeCompare(b.created));
+const blocksOf = (frames) => frames.flatMap((f) => f.messages).flatMap((m) => m.content);
+const isCompaction = (frame) =>
+  frame.replaces && frame.messages[0]?.content[0]?.text?.startsWith("[Summary of the conversation");
+let trace, lanes, moves, shown;
 
-// Strings go in through append(), which never parses them, so they stay text.
-function el(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
+// A lane is one agent's history. Its views are made once, so that what was opened stays open.
+function laneOf(agent, name, children) {
+  const owner = { children };
+  let views = [];
+  const frames = agent.frames.map((frame) => {
+    const old = views;
+    if (frame.replaces) views = [];
+    views.push(...frame.messages.map((message, i) => messageView(message, views.length + i, owner)));
+    if (isCompaction(frame)) markCompaction(views[0], old);
+    return { ...frame, views, size: views.length, replaced: old.length };
+  });
+  const answered = new Set(blocksOf(agent.frames).map((block) => block.tool_use_id));
+  const sent = `Sent with every request: the system prompt and ${count(agent.tools.length, "tool")}`;
+  const setup = el("pre", "", `${agent.system}\n\n${JSON.stringify(agent.tools, null, 2)}`);
+  const list = el("div", "messages");
+  const node = el("section", "lane", el("h2", "", name), el("details", "", el("summary", "", sent), setup), list);
+  node.append(...children.filter((child) => !child.call || !answered.has(child.call)).map(childView));
+  if (agent.damage) node.append(el("pre", "", agent.damage));
+  node.tabIndex = 0;
+  node.ariaLabel = name;
+  return { name, frames, node, list };
 }
 
-const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-const tokensIn = (u) => u.input_tokens + u.cache_creation_input_tokens + u.cache_read_input_tokens;
-const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-
-function textOf(content) {
-  if (typeof content === "string") return content;
-  return content.map((block) => block.text ?? `[${block.type}]`).join("\n");
+function markCompaction(view, old) {
+  const summary = el("summary", "", `Compaction: this one message replaces ${count(old.length, "message")}`);
+  const before = el("details", "replaced", summary, ...old.map((node) => node.cloneNode(true)));
+  for (const button of before.querySelectorAll("button")) button.disabled = true;
+  view.classList.add("compacted");
+  view.prepend(before);
 }
 
-function linkTo(id, node) {
-  if (!colours.has(id)) colours.set(id, COLOURS[colours.size % COLOURS.length]);
-  const button = el("button", "id", id);
-  button.style.background = colours.get(id);
-  node.dataset.call = id;
-  node.firstChild.after(button);
-  button.onclick = () => {
-    const siblings = node.closest(".message").parentElement.querySelectorAll(":scope > * > .block");
-    const pair = [...siblings].filter((other) => other.dataset.call === id);
-    for (const old of document.querySelectorAll(".linked")) old.classList.remove("linked");
-    for (const half of pair) half.classList.add("linked");
-    pair.find((half) => half !== node)?.scrollIntoView({ block: "nearest" });
-  };
+function open(conversation) {
+  trace = conversation;
+  const spawns = blocksOf(trace.frames).filter((block) => block.name === "teammate_spawn");
+  const team = trace.children.filter((child) => spawns.some((block) => block.id === child.call));
+  lanes = [
+    laneOf(trace, "lead", trace.children.filter((child) => !team.includes(child))),
+    ...team.map((mate) => laneOf(mate, mate.name, mate.children)),
+  ];
+  // All the lanes' frames, by the clock. One that has no time follows the frame before it.
+  moves = lanes.flatMap((lane) => {
+    let at = 0;
+    return lane.frames.map((frame) => ({ lane, frame, at: (at = Math.max(at, Number(frame.at) || 0)) }));
+  });
+  moves.sort((a, b) => a.at - b.at);
+  lanes[0].list.id = "messages";
+  byId("lanes").replaceChildren(...lanes.map((lane) => lane.node));
+  document.body.classList.toggle("team", team.length > 0);
+  byId("post").hidden = !team.length;
+  byId("window").textContent = trace.window ? `The window holds ${count(trace.window, "token")}.` : "";
+  byId("notice").textContent = trace.scripted ? "Demo: scripted replies, estimated tokens." : "";
+  document.title = byId("title").textContent = `One Loop · ${trace.chapter} · ${trace.id}`;
 }
 
-function blockView(block, owner) {
-  const kind = block.is_error ? `${block.type} (error)` : block.type;
-  const node = el("div", block.is_error ? "block error" : "block", el("span", "kind", kind));
-  let text = block.text ?? block.thinking ?? JSON.stringify(block);
-  if (block.type === "tool_use") {
-    const args = Object.entries(block.input).map(([name, value]) => `\n  ${name}: ${plain(value)}`);
-    text = block.name + args.join("");
-    linkTo(block.id, node);
-  } else if (block.type === "reasoning") {
-    text = Object.values(block.fields).find((value) => typeof value === "string");
-  } else if (block.type === "tool_result") {
-    text = textOf(block.content);
-    linkTo(block.tool_use_id, node);
-    node.append(...owner.children.filter((c) => c.call === block.tool_use_id).map(childView));
-  }
-  if (text) node.append(el("pre", "", text));
-  return node;
-}
-
-function messageView(message, index, owner) {
-  const role = el("span", "role", `[${index}] ${message.role}`);
-  const blocks = message.content.map((block) => blockView(block, owner));
-  return el("div", `message ${message.role}`, role, ...blocks);
-}
-
-function childView(child) {
-  const steps = child.frames.flatMap((frame) => frame.usage ?? []);
-  const tokens = steps.reduce((sum, usage) => sum + tokensIn(usage), 0);
-  const summary = `child agent ${child.name}: ${count(steps.length, "step")}, ${count(tokens, "token")} sent`;
-  const messages = child.frames.flatMap((frame) => frame.messages);
-  const views = messages.map((message, index) => messageView(message, index, child));
-  if (child.damage) views.push(el("pre", "", child.damage));
-  return el("details", "child", el("summary", "", summary), ...views);
-}
-
-function stepView(usage, index, largest) {
-  const cached = usage.cache_read_input_tokens;
-  const bar = el("div", "bar", el("span", "cached"), el("span", "fresh"));
-  bar.firstChild.style.width = `${(100 * cached) / largest}%`;
-  bar.lastChild.style.width = `${(100 * (tokensIn(usage) - cached)) / largest}%`;
-  const label = `${index + 1}: ${tokensIn(usage)} in, ${cached} cached, ${usage.output_tokens} out`;
-  return el("div", "step", label, bar);
-}
-
-function caption(frame) {
+function caption({ lane, frame }) {
   if (frame.problem) return `The turn ends: ${frame.problem}`;
+  if (isCompaction(frame)) {
+    const used = lane.frames.slice(0, lane.frames.indexOf(frame)).findLast((f) => f.usage)?.usage;
+    const share = used && trace.window ? ` The last request took ${tokensIn(used).toLocaleString("en")} of the window's ${count(trace.window, "token")}.` : "";
+    return `Compaction: a summary replaces ${count(frame.replaced, "message")}.${share}`;
+  }
   if (frame.replaces) return "The history is replaced, in one step.";
   const { role, content } = frame.messages[0];
   const number = (type) => content.filter((block) => block.type === type).length;
   if (number("tool_use")) return `The reply makes ${count(number("tool_use"), "call")}. It is appended first.`;
   if (role === "assistant") return "The reply calls no tool, so the loop ends.";
   if (number("tool_result")) return "The tools have run. Each result carries the id of its call.";
-  return "Text for the model is appended.";
+  return content.flatMap(mailIn).length ? "Mail arrives through the inbox." : "Text for the model is appended.";
 }
 
-// Views are made once, so that a child agent that was opened stays open.
-let views = [];
-for (const frame of trace.frames) {
-  if (frame.replaces) views = [];
-  const start = views.length;
-  views.push(...frame.messages.map((message, i) => messageView(message, start + i, trace)));
-  frame.views = views;
-  frame.size = views.length;
+function stepViews(frames) {
+  const tokens = lanes[0].frames.map((frame) => (frame.usage ? tokensIn(frame.usage) : 0));
+  const whole = Math.max(1, ...tokens, (lanes[0].frames.some(isCompaction) && trace.window) || 0);
+  let number = 0;
+  return frames.flatMap((frame) => {
+    if (isCompaction(frame)) return el("p", "kind", "── compaction ──");
+    if (!frame.usage) return [];
+    const [all, cached] = [tokensIn(frame.usage), frame.usage.cache_read_input_tokens];
+    const bar = el("div", "bar", el("span", "cached"), el("span", "fresh"));
+    bar.firstChild.style.width = `${(100 * cached) / whole}%`;
+    bar.lastChild.style.width = `${(100 * (all - cached)) / whole}%`;
+    return el("div", "step", `${++number}: ${all} in, ${cached} cached, ${frame.usage.output_tokens} out`, bar);
+  });
 }
-const largest = trace.frames.reduce((most, f) => Math.max(most, f.usage ? tokensIn(f.usage) : 0), 1);
+
+function mailViews({ lane, frame }) {
+  const received = frame.replaces ? [] : frame.messages.filter((message) => message.role !== "assistant");
+  const mail = received.flatMap((message) => message.content).flatMap(mailIn);
+  return mail.map(([, from, text]) => el("li", "", el("strong", "", `${from} → ${lane.name}`), ` ${text}`));
+}
+
+// Only what differs is touched, because a node that is moved loses the focus.
+function fill(lane, frame) {
+  const wanted = frame ? frame.views.slice(0, frame.size) : [];
+  const hadFocus = lane.node.contains(document.activeElement);
+  for (const view of [...lane.list.children]) if (!wanted.includes(view)) view.remove();
+  lane.list.append(...wanted.filter((view) => !view.isConnected));
+  if (hadFocus && !lane.node.contains(document.activeElement)) lane.node.focus({ preventScroll: true });
+  // The end of the last message, unless that would hide its start.
+  const last = lane.list.lastChild;
+  lane.node.scrollTop = last ? Math.min(last.offsetTop - 40, last.offsetTop + last.offsetHeight + 16 - lane.node.clientHeight) : 0;
+}
 
 function show(index) {
-  shown = Math.max(0, Math.min(index, trace.frames.length - 1));
-  const frame = trace.frames[shown];
-  if (!frame) return;
-  const steps = trace.frames.slice(0, shown + 1).flatMap((f) => f.usage ?? []);
-  byId("messages").replaceChildren(...frame.views.slice(0, frame.size));
-  byId("steps").replaceChildren(...steps.map((usage, i) => stepView(usage, i, largest)));
-  byId("position").textContent = `${shown + 1} / ${trace.frames.length}`;
-  byId("caption").textContent = `len(messages) = ${frame.size}. ${caption(frame)}`;
-  for (const id of ["messages", "steps"]) byId(id).lastChild?.scrollIntoView({ block: "nearest" });
+  shown = Math.max(0, Math.min(index, moves.length - 1));
+  const move = moves[shown];
+  if (!move) return;
+  const past = moves.slice(0, shown + 1);
+  const framesOf = (lane) => past.filter((each) => each.lane === lane).map((each) => each.frame);
+  const who = lanes.length > 1 ? `${move.lane.name}: ` : "";
+  byId("caption").textContent = `${who}len(messages) = ${move.frame.size}. ${caption(move)}`;
+  byId("position").textContent = `${shown + 1} / ${moves.length}`;
+  for (const lane of lanes) lane.node.classList.toggle("active", lane === move.lane);
+  for (const lane of lanes) fill(lane, framesOf(lane).at(-1));
+  byId("steps").replaceChildren(...stepViews(framesOf(lanes[0])));
+  byId("mail").replaceChildren(...past.flatMap(mailViews));
+  const side = document.querySelector("aside");
+  const latest = byId(lanes.length > 1 ? "mail" : "steps");
+  side.scrollTop = latest.offsetTop + latest.offsetHeight + 16 - side.clientHeight;
+  const here = scenes.findLastIndex((scene) => scene.trace === trace && scene.from < Math.max(1, framesOf(lanes[0]).length));
+  byId("scenes").selectedIndex = here;
 }
 
-document.title = byId("title").textContent = `One Loop · ${trace.chapter} · ${trace.id}`;
-byId("notice").textContent = trace.scripted ? "Demo: scripted replies, estimated tokens." : "";
-byId("setup-summary").textContent = `Sent with every request: the system prompt and ${count(trace.tools.length, "tool")}`;
-byId("setup").textContent = `${trace.system}\n\n${JSON.stringify(trace.tools, null, 2)}`;
-const answered = new Set(trace.frames.flatMap((f) => f.messages).flatMap((m) => m.content).map((b) => b.tool_use_id));
-byId("other-children").append(...trace.children.filter((c) => !c.call || !answered.has(c.call)).map(childView));
+const scenes = conversations.flatMap((each) => each.scenes.map((scene) => ({ ...scene, trace: each })));
 
+function goTo(scene) {
+  if (scene.trace !== trace) open(scene.trace);
+  const start = lanes[0].frames[Math.min(scene.from, lanes[0].frames.length - 1)];
+  show(moves.findIndex((move) => move.frame === start));
+}
+
+byId("scenes").append(...scenes.map((scene) => el("option", "", `${scene.number}. ${scene.text}`)));
+byId("scenes").hidden = !scenes.length;
+byId("scenes").onchange = (event) => goTo(scenes[event.target.selectedIndex]);
 byId("back").onclick = () => show(shown - 1);
 byId("forward").onclick = () => show(shown + 1);
 // A presenter's clicker sends PageUp and PageDown.
 const MOVES = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -Infinity, End: Infinity };
+const SCROLLS = { ArrowDown: 60, ArrowUp: -60 };
 document.onkeydown = (event) => {
-  if (!(event.key in MOVES) || event.altKey || event.metaKey) return;
+  if (event.altKey || event.metaKey) return;
+  if (event.key in MOVES) {
+    show(shown + MOVES[event.key]);
+  } else if (event.key in SCROLLS && !event.target.closest("select, aside, pre")) {
+    (event.target.closest(".lane") ?? document.querySelector(".active"))?.scrollBy(0, SCROLLS[event.key]);
+  } else {
+    return;
+  }
   event.preventDefault();
-  show(shown + MOVES[event.key]);
 };
+
+// A lesson names a scene after the #. One with no turns of its own opens the one before.
+const asked = scenes.filter((scene) => scene.number <= Number(location.hash.slice(1)));
+open(first);
 show(0);
+if (asked.length) goTo(asked.find((scene) => scene.number === asked.at(-1).number));

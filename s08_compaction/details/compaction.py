@@ -47,6 +47,7 @@ def with_request_noted(
     agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
 ) -> list[Block]:
     keep.note_request(agent)
+    agent.state["window"] = window.size(agent)  # for a trace to show
     return inner(messages)
 
 

@@ -35,5 +35,6 @@ async def open_transport(entry: dict[str, Any], folder: Path, log: Path) -> Asyn
                 f"there is no program {command!r}. Install it, or mend .mcp.json"
             )
         command, *args = SYSTEM.tied([os.path.abspath(found), *args])
-        server = StdioServerParameters(command=command, args=args, env=entry["env"], cwd=folder)
+        env = {"PYTHONIOENCODING": "utf-8"} | entry["env"]  # as MCP is, even on Windows
+        server = StdioServerParameters(command=command, args=args, env=env, cwd=folder)
         yield stdio_client(server, stderr)

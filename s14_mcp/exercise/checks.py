@@ -5,7 +5,7 @@ import sys
 from tempfile import TemporaryFile
 from typing import Any, TextIO
 
-from common.runtime.exercises.checking import Unmet, about, require
+from common.runtime.exercises.checking import Unmet, about, require, starts_a_process
 
 
 def send(work: Any, message: dict[str, Any]) -> Any:
@@ -104,6 +104,7 @@ def check_a_bad_call(work: Any) -> None:
     require(failed or text == "1", expected, f"you gave {text!r}, as a success.")
 
 
+@starts_a_process
 @about("handle")
 def check_a_real_client(work: Any) -> None:
     """The official client can start your file, list its tool and call it."""

@@ -10,6 +10,7 @@ from common.runtime.start import cli
 from common.types import SetupError
 from s02_tool_use.code import build as s02
 from tests.helpers import bash, eventually, has_ended, pid_in
+from tests.machine import posix
 
 
 def test_continue_restores_history_state_system_and_tools(start, api, use):
@@ -55,7 +56,7 @@ def test_an_unreadable_file_is_named_and_left_alone(start, use, line, complaint)
     agent = start()
     use(agent, bash("true"))
     path = agent.conversation.path
-    path.write_text(spoiled := f"{line}\n{path.read_text()}")
+    path.write_text(spoiled := f"{line}\n{path.read_text('utf-8')}")
     with pytest.raises(SetupError, match=complaint):
         start("--continue")
     assert path.read_text() == spoiled
@@ -85,6 +86,7 @@ def test_a_failing_disk_brings_one_warning_and_loses_nothing(start, use, capsys)
     assert start("--continue").messages == agent.messages
 
 
+@posix
 def test_continue_after_kill_9_in_a_call(program, server, api, workspace, build, capsys):
     api.script(bash("echo $$ > pid; exec sleep 60"), lambda seen: seen.result)
     with subprocess.Popen([*program, "-p", "Go."], stdin=subprocess.DEVNULL) as process:
@@ -96,6 +98,7 @@ def test_continue_after_kill_9_in_a_call(program, server, api, workspace, build,
 
 
 @pytest.mark.parametrize("number, code", [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@posix
 def test_a_signal_stops_the_running_command_too(program, server, api, workspace, number, code):
     api.script(bash("sleep 60 & echo $! > pid; wait"))
     with subprocess.Popen([*program, "-p", "Go."], stdin=subprocess.DEVNULL) as process:

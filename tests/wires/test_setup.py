@@ -13,6 +13,7 @@ from common.runtime.wires.providers import PROVIDERS
 from common.types import SetupError
 from course import cli as oneloop
 from tests.helpers import ROOT, write
+from tests.machine import WINDOWS
 from tests.wires.conftest import calls, error, says
 
 WELL = [says("Hello."), calls("open_box", number=7), says("A lemon.")]
@@ -75,7 +76,7 @@ def test_a_wrong_key_gets_the_cause_and_another_try(setup, serve_chat, home, bui
     code, out = setup("nope", "openai", server.url, "canary-old", "m", "“curly”", "canary-new")
     assert code == 0 and "No such key" in out and "curly quote" in out and "canary" not in out
     assert "free" in out and "✓ Tool call" in out and "✓ Shell" in out
-    assert stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
+    assert WINDOWS or stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
     assert cli.run(build, ["-p", "Go."]) == 0
     assert (server.requests[-1]["model"], server.headers[-1]["authorization"]) == (
         "m",

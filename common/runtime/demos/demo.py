@@ -1,6 +1,8 @@
 """Playing a chapter's demo: scripted replies, and everything else for real."""
 
 import importlib
+import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -45,11 +47,14 @@ class Demo:
         self.answers: list[str] = []
         self.other_answers = "no"  # to any question that the script did not expect
         self.conversations: list[str] = []  # their ids
+        self.scenes: list[str] = []  # what `say` has said
+        self.labels: dict[str, str] = {}  # by conversation: the first scene that it took part in
         self.running = ExitStack()
         self._build, self._argv, self._home = build, argv, home
         terminal.stand_in = lambda: self.answers.pop(0) if self.answers else self.other_answers
 
     def say(self, text: str) -> None:
+        self.scenes.append(text)
         self.terminal.say()
         self.terminal.say("\n".join(f"# {line}" for line in text.splitlines()), "bold blue")
 
@@ -97,6 +102,7 @@ class Demo:
         self.api.script(*replies)
         self.answers = list(answers)
         self.terminal.say(f"> {prompt}", "bold")
+        self._note_scene()
         return self._expect(ends, take_turn(self.agent, lambda: respond(self.agent, prompt)))
 
     def idle(self, *replies: Step) -> Outcome:
@@ -111,7 +117,16 @@ class Demo:
             return Outcome("failed" if replies else "finished")
 
         self.api.script(*replies)
+        self._note_scene()
         return self._expect("finished", take_turn(self.agent, wait_and_wake))
+
+    def _note_scene(self) -> None:
+        """Save which scene this turn belongs to, so that a trace can be read by scene."""
+        if self.scenes:
+            scene = {"run": self.scratch.name, "number": len(self.scenes), "text": self.scenes[-1]}
+            self.agent.state["scene"] = scene
+            self.agent.conversation.save()
+            self.labels.setdefault(self.agent.conversation.id, self.scenes[-1])
 
     def _expect(self, status: Status, outcome: Outcome) -> Outcome:
         if outcome.status != status:
@@ -123,10 +138,11 @@ class Demo:
         self.running.close()
         names = chapter_of(self._build), scene.__module__, scene.__name__
         own = list(mine.files) if (mine := in_use()) else []
+        told = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "SCENES": json.dumps(self.scenes)}
         return subprocess.Popen(
             [sys.executable, "-m", __name__, *names, self._home, self.scratch, *own],
             cwd=ROOT,
-            env=without_keys() | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"},
+            env=without_keys() | told,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             encoding="utf-8",
@@ -181,6 +197,7 @@ def play_scene(chapter: str, module: str, scene: str, home: str, scratch: str, *
     with mine.in_place(ROOT / chapter / "code.py") as build:
         mine.display = terminal = Terminal()
         demo = Demo(build, [], terminal, Path(home), Path(scratch))
+        demo.scenes = json.loads(os.environ.get("SCENES", "[]"))
         with demo.running:
             getattr(importlib.import_module(module), scene)(demo)
 

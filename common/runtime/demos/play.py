@@ -10,6 +10,7 @@ from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import announce
 from common.runtime.start.config import Config
 from common.runtime.start.launch import Build, chapter_of, folder_of
+from common.text import clip_line
 from common.types import SetupError
 
 CANNOT_PLAY = 127  # as in a shell
@@ -44,7 +45,9 @@ def play_demo(
         terminal.error(str(stop))
         return stop.code
     terminal.say()
-    terminal.note(f"Saved for `{ONELOOP} trace ID` as: {', '.join(demo.conversations)}")
+    terminal.note(f"Saved for `{ONELOOP} trace`, which opens it all. Add an id to start there:")
+    for id, scene in demo.labels.items():
+        terminal.note(f"  {id}  {clip_line(scene, 68)}")
     terminal.note(f"The lesson is docs/chapters/{chapter}.md")
     if config.endpoint is None:
         terminal.say(OWN_PROMPTS)

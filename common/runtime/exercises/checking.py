@@ -26,3 +26,9 @@ def about(*functions: str) -> Callable[[Check], Check]:
         return check
 
     return mark
+
+
+def starts_a_process(check: Check) -> Check:
+    """Mark a check that a browser must leave out."""
+    vars(check)["starts_a_process"] = True
+    return check

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import secrets
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -120,7 +121,8 @@ class Conversation:
 
     def _collect(self) -> None:
         new = self.messages[self._saved_messages :]
-        self._unsaved += [{"type": "message", "message": message} for message in new]
+        at = round(time.time(), 4)  # so that a trace can put several agents' steps in order
+        self._unsaved += [{"type": "message", "message": message, "at": at} for message in new]
         self._saved_messages = len(self.messages)
         if (state := json.dumps(self.state)) != self._saved_state:
             self._unsaved.append({"type": "state", "state": json.loads(state)})

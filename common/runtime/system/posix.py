@@ -26,6 +26,7 @@ INSTALLERS = {  # by a name in /etc/os-release
 
 class Posix(System):
     managed_settings = Path("/etc/claude-code/managed-settings.json")
+    runs_programs = True
     apart = {"start_new_session": True}  # A process group, so that one signal reaches all of it.
 
     def find_bash(self) -> str:

@@ -11,6 +11,7 @@ from typing import IO, Any
 from common.ports import Process, System
 
 NEW_GROUP, NO_WINDOW, SUSPENDED = 0x200, 0x8000000, 0x4  # CreateProcess's flags
+LOCK_VIOLATION = 33
 GIT_FOLDERS = {
     "ProgramFiles": "Git",
     "LOCALAPPDATA": "Programs/Git",
@@ -22,7 +23,7 @@ DRIVE = re.compile(r"/{0,2}([A-Za-z]):(?=/|$)")
 
 class Windows(System):
     managed_settings = Path(r"C:\Program Files\ClaudeCode\managed-settings.json")
-    ignores_case = True
+    runs_programs = ignores_case = True
     apart = {"creationflags": NEW_GROUP | NO_WINDOW}
     scheduler = "Task Scheduler"
     no_input = "start it without a pipe"
@@ -82,11 +83,12 @@ class Windows(System):
         assert sys.platform == "win32"
         import msvcrt
 
-        file.seek(2**31 - 2)  # Nobody else can read a locked byte, so take one far past the end.
-        try:
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        except PermissionError:
-            return False
+        import win32file
+
+        try:  # Nobody else can read a locked byte, so this takes one far past the end.
+            win32file.LockFile(msvcrt.get_osfhandle(file.fileno()), 0, 2**20, 1, 0)
+        except win32file.error as error:  # A network drive may have no locks at all.
+            return bool(error.winerror != LOCK_VIOLATION)
         return True
 
     def drop_typed_keys(self) -> None:

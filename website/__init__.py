@@ -1,0 +1,1 @@
+"""The course as a static site: what `python run.py docs` adds to the pages in docs/."""

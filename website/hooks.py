@@ -1,0 +1,65 @@
+"""What MkDocs calls as it builds the site."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
+from course.chapters import all_chapters, source
+from course.classroom import copy_course
+from course.docs.transcripts import trace_page
+from course.trace import PAGE
+from website import compare, sources
+from website.bundle import WEB, bundle
+from website.decorate import decorate
+from website.widgets import WORDS, exercise_data
+
+AS_THEY_ARE = "site.css site.js search.js compare.js exercise.js saved.js play.js python.js"
+SOURCE = "---\nsearch: {{exclude: true}}\nhide: [toc, navigation]\n---\n# `{}`\n"
+
+
+def on_config(config: MkDocsConfig) -> None:
+    for entry in config.nav or []:
+        if "Chapters" in entry:
+            entry["Chapters"] = [f"chapters/{chapter.name}.md" for chapter in all_chapters()]
+
+
+def on_files(files: Files, config: MkDocsConfig) -> Files:
+    for path in sources.shown():
+        files.append(File.generated(config, f"source/{path}.md", content=SOURCE.format(path)))
+    return files
+
+
+def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    return decorate(markdown, page.file.src_uri)
+
+
+def on_page_content(html: str, page: Page, **_: object) -> str:
+    folder, _slash, path = page.file.src_uri.partition("/")
+    return html + sources.listing(path.removesuffix(".md")) if folder == "source" else html
+
+
+def on_post_build(config: MkDocsConfig) -> None:
+    site = Path(config.site_dir)
+    made = {f"web/{name}": source(WEB / name) for name in AS_THEY_ARE.split()}
+    made["web/messages.css"] = source(PAGE / "messages.css")
+    made["web/messages.js"] = source(PAGE / "messages.js") + "export { messageView };\n"
+    made |= {f"web/words-{language}.json": json.dumps(WORDS[language]) for language in WORDS}
+    made |= compare.pieces()
+    for chapter in all_chapters():
+        made[f"traces/{chapter.short}.html"] = trace_page(chapter.short)
+        made[f"exercises/{chapter.short}.json"] = json.dumps(exercise_data(chapter))
+    for name, text in made.items():
+        (site / name).parent.mkdir(exist_ok=True)
+        (site / name).write_text(text, encoding="utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        copy_course(Path(scratch, "one-loop"))
+        shutil.make_archive(str(site / "one-loop"), "zip", scratch)
+    if shutil.which("npm"):
+        bundle(site / "python")
+    else:
+        print(f"npm was not found, so {site.name}/ has no editor and no Python. Install Node.js.")

@@ -1,0 +1,26 @@
+"""Checking an answer, with the code that the command line uses."""
+
+import linecache
+from pathlib import Path
+
+from common.installed import ONELOOP
+from common.runtime.display.terminal import Terminal
+from course.build import Heart
+from course.chapters import find_chapter
+from course.exercises import WarmUp
+from website.in_browser.display import Page
+
+
+class HeartWithoutDemo(Heart):
+    def play(self, terminal: Terminal) -> bool:
+        terminal.warn("\nThe demo, on your code, needs your own machine. Download the file,")
+        terminal.warn(f"put it in {self.folder}/, and run: {ONELOOP} build {self.chapter.short}")
+        return True
+
+
+def check(verb: str, chapter: str, text: str) -> bool:
+    exercise = (HeartWithoutDemo if verb == "build" else WarmUp)(find_chapter(chapter))
+    Path(exercise.folder).mkdir(exist_ok=True)
+    exercise.file.write_text(text, encoding="utf-8", errors="replace")
+    linecache.clearcache()  # or an error would quote the line as it was last time
+    return exercise.check(Page())

@@ -1,0 +1,47 @@
+"""What the worker calls. Importing it makes this Python fit for the course."""
+
+import gc
+import json
+import sys
+from typing import Any
+
+from website.in_browser import grammar, threads
+
+gc.set_threshold(50_000)
+threads.install()
+sys.modules["tree_sitter"] = sys.modules["tree_sitter_bash"] = grammar
+
+from common.runtime.exercises.slips import Watch
+from common.runtime.system.current import SYSTEM
+from website.in_browser.display import TYPED, send
+
+
+class LeftOut:
+    """An import finder that says why a package is missing."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name in ("anthropic", "dbos", "jsonschema", "mcp"):
+            raise ModuleNotFoundError(f"{name} does not run here. {SYSTEM.how_to_get(name)}")
+
+
+def next_round(watch: Watch, check: Any = Watch.next_round) -> None:
+    threads.take_turns()  # so that the time limit can end a learner's endless loop
+    check(watch)
+
+
+sys.meta_path.append(LeftOut())  # type: ignore[arg-type]
+Watch.next_round = next_round  # type: ignore[assignment]
+
+
+def handle(request: str) -> None:
+    match json.loads(request):
+        case {"verb": verb, "chapter": chapter, "text": text}:
+            from website.in_browser.exercises import check
+
+            send(passed=check(verb, chapter, text))
+        case {"play": chapter, "mode": mode}:
+            from website.in_browser.play import play
+
+            play(chapter, mode)
+        case {"line": line}:
+            TYPED.put(line)

@@ -1,0 +1,46 @@
+// The editor, and zipping. Bundled, and fetched only when an exercise is opened.
+import { indentWithTab } from "@codemirror/commands";
+import { python } from "@codemirror/lang-python";
+import { HighlightStyle, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { EditorView, keymap } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { basicSetup } from "codemirror";
+
+export { strToU8, zipSync } from "fflate";
+
+// The site's own colours for code, which follow its light and dark.
+const colours = HighlightStyle.define(
+  Object.entries({
+    keyword: [tags.keyword, tags.bool, tags.null],
+    string: tags.string,
+    number: tags.number,
+    comment: tags.comment,
+    function: [tags.function(tags.definition(tags.variableName)), tags.className],
+  }).map(([name, tag]) => ({ tag, color: `var(--md-code-hl-${name}-color)` })),
+);
+
+export function makeEditor(parent, { text, label, onChange, onCheck }) {
+  const view = new EditorView({
+    parent,
+    doc: text,
+    extensions: [
+      keymap.of([{ key: "Mod-Enter", run: () => (onCheck(), true) }, indentWithTab]),
+      basicSetup,
+      python(),
+      indentUnit.of("    "),
+      syntaxHighlighting(colours),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": label }),
+      EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString())),
+    ],
+  });
+  return {
+    focus: () => view.focus(),
+    get text() {
+      return view.state.doc.toString();
+    },
+    set text(insert) {
+      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert } });
+    },
+  };
+}

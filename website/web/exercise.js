@@ -1,0 +1,91 @@
+// One exercise: an editor, its buttons, and the output of the checks.
+import { canPause, startPython, terminal } from "./python.js";
+import * as saved from "./saved.js";
+import { button, el, fetchJson, root, words } from "./site.js";
+
+const PATIENCE = 30_000; // ms of one check. Python's own limit, which names the line, is 20 s.
+let worker, listener; // Both of a lesson's exercises share one Python, and take turns.
+
+export async function open(details) {
+  if (details.querySelector(".cm-editor")) return;
+  const [verb, chapter] = [details.id, details.dataset.chapter];
+  const command = `python run.py ${verb} ${chapter}`;
+  const text = await words();
+  const status = el("p", { role: "status" });
+  let exercise, makeEditor;
+  try {
+    [{ [verb]: exercise }, { makeEditor }] = await Promise.all([fetchJson(`exercises/${chapter}.json`), import(new URL("python/editor.js", root))]);
+  } catch {
+    return details.replaceChildren(details.firstChild, el("p", {}, `${text.cannot_load} ${command}`));
+  }
+  if (details.querySelector(".cm-editor")) return;
+  const { file, starter } = exercise;
+  const [place, output] = [el("div"), terminal(text.output)];
+  const tell = (message, kind = "") => Object.assign(status, { textContent: message, className: kind });
+  const print = (what) => () => (output.replaceChildren(what), tell(""));
+  const stop = button(text.stop, () => listener?.({ stopped: text.stopped }));
+  stop.disabled = true;
+
+  function check() {
+    if (!canPause) return tell(`${text.no_pausing} ${command}`, "red");
+    listener?.({ stopped: text.stopped });
+    const answer = editor.text;
+    let timer;
+    output.replaceChildren();
+    tell(worker ? text.checking : text.loading);
+    stop.disabled = false;
+    listener = (message) => {
+      if (message.started || ["green", "yellow"].includes(message.style)) {
+        tell(text.checking);
+        clearTimeout(timer);
+        timer = setTimeout(() => listener({ stopped: text.too_long }), PATIENCE);
+      }
+      if ("say" in message) return output.say(message.say, message.style);
+      if (message.started) return;
+      clearTimeout(timer);
+      if (document.activeElement === stop) editor.focus();
+      [listener, stop.disabled] = [null, true];
+      if ("passed" in message) {
+        if (message.passed) saved.markPassed(file, answer);
+        return tell(message.passed ? text.passed : text.failed, message.passed ? "green" : "red");
+      }
+      worker.terminate();
+      worker = null;
+      output.say(message.crashed ?? "", "red");
+      tell(message.stopped ?? `${text.cannot_load} ${command}`, "red");
+    };
+    worker ??= startPython((message) => listener?.(message));
+    worker.postMessage({ verb, chapter, text: answer });
+  }
+
+  function reset() {
+    if (editor.text === starter) return;
+    saved.putAside(file, editor.text);
+    editor.text = starter;
+    tell(text.kept);
+  }
+
+  const buttons = [
+    button(text.check, check),
+    stop,
+    button(text.hint, print(exercise.hint)),
+    button(text.solution, print(exercise.solution)),
+    button(text.reset, reset),
+    button(text.download, () => saved.download(file.split("/")[1], editor.text)),
+  ];
+  buttons[0].classList.add("md-button--primary");
+  const about = el("p", { className: "about" }, el("code", {}, file), " ", text.keys);
+  details.replaceChildren(details.firstChild, about, place, el("div", { className: "row" }, ...buttons), status, output);
+  const editor = makeEditor(place, {
+    text: saved.read(file) ?? starter,
+    label: text.editor,
+    onChange: (answer) => saved.write(file, answer) || tell(text.not_saved, "red"),
+    onCheck: check,
+  });
+  if (saved.stateOf(file) === "done") tell(text.passed, "green");
+  // Another tab has this exercise open. Follow it, or our next key would overwrite its work.
+  addEventListener("storage", ({ key }) => {
+    const latest = saved.read(file);
+    if (key === saved.FILE + file && latest !== null && latest !== editor.text) editor.text = latest;
+  });
+}

@@ -1,0 +1,57 @@
+// A learner's work, in this browser's storage, under the names of the files that `oneloop` reads.
+import { button, el, root, words } from "./site.js";
+
+export const FILE = "oneloop:1:file:";
+const PASSED = "oneloop:1:passed:"; // the very text that passed
+const unsaved = new Map(); // for this page alone, if the storage is full or forbidden
+
+function get(key) {
+  try {
+    return unsaved.get(key) ?? localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+function set(key, text) {
+  try {
+    localStorage.setItem(key, text);
+    unsaved.delete(key);
+  } catch {
+    unsaved.set(key, text);
+  }
+  return !unsaved.has(key);
+}
+
+export const read = (file) => get(FILE + file);
+export const write = (file, text) => set(FILE + file, text);
+export const markPassed = (file, text) => set(PASSED + file, text);
+export const stateOf = (file) => (read(file) === null ? "new" : read(file) === get(PASSED + file) ? "done" : "started");
+
+export function putAside(file, text) {
+  let number = 1;
+  const name = () => file.replace(/\.py$/, `.old-${number}.py`);
+  while (read(name()) !== null) number++;
+  write(name(), text);
+}
+
+export function download(name, data) {
+  el("a", { download: name, href: URL.createObjectURL(new Blob([data])) }).click();
+}
+
+export async function downloadAll() {
+  const { strToU8, zipSync } = await import(new URL("python/editor.js", root));
+  const keys = [...Object.keys(localStorage), ...unsaved.keys()].filter((key) => key.startsWith(FILE));
+  download("my-work.zip", zipSync(Object.fromEntries(keys.map((key) => [key.slice(FILE.length), strToU8(get(key))]))));
+}
+
+export async function showProgress(node) {
+  const text = await words();
+  for (const row of node.querySelectorAll("tr[data-name]")) {
+    for (const [verb, folder] of [["check", "my_exercises"], ["build", "my_agent"]]) {
+      const state = stateOf(`${folder}/${row.dataset.name}.py`);
+      row.append(el("td", {}, el("a", { className: state, href: `chapters/${row.dataset.name}.html#${verb}` }, text[state])));
+    }
+  }
+  node.append(button(text.download_all, downloadAll));
+}
