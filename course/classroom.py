@@ -1,6 +1,5 @@
 """`python run.py pack DIR`: the course and its packages, for Windows laptops with no network."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -55,7 +54,7 @@ def download(version: str, wheels: Path) -> None:
 
 
 def run(*args: str | Path) -> None:
-    argv = [sys.executable, "-m", *map(os.fspath, args)]
+    argv = [sys.executable, "-m", *map(str, args)]
     done = subprocess.run(argv, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise SetupError(f"{done.stderr.strip()}\nCheck your network, and run this again.")

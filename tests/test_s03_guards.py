@@ -238,6 +238,6 @@ def test_any_settings_file_gives_a_start_or_an_error_that_names_it(start, worksp
         try:
             start("--trust", "--sandbox", "off")
         except SetupError as error:
-            assert ".claude/settings.json" in str(error)
+            assert "settings.json" in str(error)
 
     attempt()

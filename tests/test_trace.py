@@ -1,3 +1,4 @@
+import re
 import shutil
 from importlib.util import find_spec
 
@@ -19,7 +20,7 @@ def helper(agent, call, prompt: str) -> str:
 @pytest.fixture
 def page(agent, api):
     chromium = need(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium")
-    need(find_spec("playwright"), "playwright (make dev)")
+    need(find_spec("playwright"), "playwright (python run.py dev)")
     from playwright.sync_api import sync_playwright
 
     agent.add_tools(helper)
@@ -62,3 +63,12 @@ def test_a_trace_steps_links_nests_and_keeps_text_as_text(page, agent):
     assert ", 0 cached" in first and f", {first.split()[1]} cached" in second
 
     assert [after("ArrowRight"), after("End"), after("Home")] == [1, 3, 1]
+
+
+def test_after_a_demo_the_trace_opens_at_the_cure_and_holds_every_scene(oneloop):
+    _, out = oneloop("run", "s08", "--demo")
+    ids = dict(re.findall(r"(?m)^  ([0-9a-f]{8})  (\w+ \w+)", out))
+    assert list(ids.values()) == ["The problem", "The cure", "A result"]
+    page = write_trace(None, None)
+    assert page.stem == f"trace-{list(ids)[1]}" and all(id in page.read_text("utf-8") for id in ids)
+    assert write_trace(list(ids)[2], None).stem == f"trace-{list(ids)[2]}"

@@ -10,7 +10,7 @@ import tempfile
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from course.chapters import ROOT, all_chapters
+from course.chapters import ROOT, all_chapters, source
 
 WEB = ROOT / "website/web"
 MODULES = WEB / "node_modules"
@@ -20,9 +20,11 @@ COPIED = {
     "tree-sitter-bash": "tree-sitter-bash.wasm",
 }
 # Taken from .venv, so the page has the versions that the tests have. The SDKs are left out.
-PURE = """annotated-types cronsim filetype markdown-it-py mdurl pathspec pydantic python-dotenv
-    PyYAML rich typing-extensions typing-inspection tzdata tzlocal webencodings"""
-PLATFORM = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
+PURE = """annotated-types attrs cronsim filetype jsonschema jsonschema-specifications markdown-it-py
+    mdurl pathspec pydantic python-dotenv PyYAML referencing rich typing-extensions
+    typing-inspection tzdata tzlocal webencodings"""
+PYODIDE = "# Pyodide\n\nMPL-2.0. Its source is at https://github.com/pyodide/pyodide"
+PLATFORM = "--platform pyemscripten_2026_0_wasm32 --python-version 3.14 --ignore-requires-python"
 
 
 def bundle(folder: Path) -> None:
@@ -34,6 +36,10 @@ def bundle(folder: Path) -> None:
     shutil.copy(MODULES / "web-tree-sitter/web-tree-sitter.js", folder / "tree-sitter.js")
     shutil.copy(cache / "python_stdlib.zip", folder)
     shutil.copy(WEB / "worker.js", folder)
+    licences = (
+        f"# {path.parent.name}\n\n{source(path)}" for path in sorted(MODULES.rglob("LICENSE"))
+    )
+    (folder / "LICENSES.txt").write_text("\n\n".join([PYODIDE, *licences]), encoding="utf-8")
     esbuild = ["npm", "exec", "--no", "--", "esbuild", "--bundle", "--minify", "--format=esm"]
     run(*esbuild, "editor.js", f"--outdir={folder}")
     with tempfile.TemporaryDirectory() as stage:
@@ -53,8 +59,17 @@ def prepared() -> Path:
         return cache
     run("npm", "ci", "--no-audit", "--no-fund")
     packages = cache / "packages"
-    pip = ["-m", "pip", "install", "--no-deps", "--no-compile", "--only-binary=:all:", *PLATFORM]
-    run(sys.executable, *pip, "--target", str(packages), f"pydantic-core=={versions[-1]}")
+    pip = [
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-compile",
+        "--only-binary=:all:",
+        *PLATFORM.split(),
+    ]
+    compiled = f"pydantic-core=={versions[-1]}", "rpds-py"
+    run(sys.executable, *pip, "--target", str(packages), *compiled)
     for name in PURE.split():
         for file in distribution(name).files or []:
             if file.suffix not in (".so", ".pyd", ".pyc") and ".." not in file.parts:

@@ -11,14 +11,14 @@ from website.sources import coloured, table
 def pieces() -> dict[str, str]:
     """By path. What a chapter adds is the same in every comparison, so it is kept once."""
     chapters = all_chapters()
-    told = {None: {}} | {chapter: on_the_wire(chapter) for chapter in chapters}
+    told = {chapter: on_the_wire(chapter) for chapter in chapters}
     made = {chapter.short: added_by(chapter) for chapter in chapters}
     for old, new in combinations([None, *chapters], 2):
         assert new
         before = old.short if old else "s00"
         parts = {"wiring": code_change(old, new)}
         for part, text in told[new].items():
-            parts[part] = Change(before, new.short, told[old].get(part, ""), text)
+            parts[part] = Change(before, new.short, told[old][part] if old else "", text)
         made[f"{before}-{new.short}"] = {part: as_diff(change) for part, change in parts.items()}
     return {f"compare/{name}.json": json.dumps(parts) for name, parts in made.items()}
 

@@ -10,7 +10,10 @@ from course.docs.pages import MARKED, place_between, places_of
 from course.docs.transcripts import traced_scenes
 from website.widgets import Widgets
 
-COMMANDS = re.compile(r"```sh\n(python (?:run\.py check )?(s\d\d).*?)```", re.S)
+# A chapter's command, and the paragraph that explains it.
+COMMANDS = re.compile(
+    r"```sh\n(python (?:run\.py check )?(s\d\d).*?)```(\n\n(?=\w).*?(?=\n\n))?", re.S
+)
 
 
 def decorate(markdown: str, page: str) -> str:

@@ -2,8 +2,12 @@ import sys
 
 from course.chapters import ROOT
 from course.docs.pages import refresh
+from s03_permissions.details.sandbox import why_unavailable
 
 check = "--check" in sys.argv
+if not check and (problem := why_unavailable()):
+    print(f"The generated parts stay as they are, since the demos have no sandbox: {problem}")
+    sys.exit()
 pages = [ROOT / "README.md", *ROOT.glob("s[0-9][0-9]_*/README.md"), *ROOT.glob("docs/**/*.md")]
 only = [word for word in sys.argv[1:] if not word.startswith("-")]  # such as s03, to save time
 pages = [page for page in pages if not only or any(word in str(page) for word in only)]

@@ -37,7 +37,7 @@ def played(chapter: str, fault: str | None = None) -> tuple[str, list[Trace]]:
 def transcript(chapter: str, fault: str | None = None) -> str:
     text, _ = played(chapter, fault)
     if "bubblewrap" in text or "user namespaces" in text:
-        raise SystemExit("The transcripts need the sandbox. `mkdocs build` makes the site without.")
+        raise SystemExit("The transcripts need the sandbox. `python run.py doctor` says more.")
     # Token counts vary with the length of any path that the model is sent.
     return re.sub(r"(?m)\[(\d+ model calls?),.*\]$", r"[\1]", anywhere(text))
 

@@ -5,12 +5,14 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   test        run the tests; further words go to pytest
   answers     try right and wrong answers to every exercise
   coverage    check that the tests reach every line of each idea.py
-  browser     build the site, and use it in Chromium
+  browser     use the built site in Chromium
   test-live   run five small tasks on the model that you have configured
   bench       measure speed and memory beside two peers
+  bench-site  measure the built site in Chromium
   lint        run ruff and mypy
   docs        regenerate the lessons' excerpts, and build the site in site/
   docs-check  the same, but fail if an excerpt is out of date
+  serve       serve the built site on this machine
   dev         only install the tools for all of these
   pack DIR    make a folder that installs on Windows with no network
 
@@ -46,6 +48,7 @@ TASKS = {
     "browser": (DEV, ["pytest -q -m browser"]),
     "test-live": (TEST, ["benchmarks.live"]),
     "bench": (TEST, ["benchmarks .venv/mini/bin/mini"]),
+    "bench-site": (DEV, ["benchmarks.site"]),
     "lint": (
         DEV,
         [
@@ -56,6 +59,7 @@ TASKS = {
     ),
     "docs": (DEV, ["course.docs", "mkdocs build --strict"]),
     "docs-check": (DEV, ["course.docs --check", "mkdocs build --strict"]),
+    "serve": (DEV, ["website.serve"]),
     "dev": (DEV, []),
 }
 

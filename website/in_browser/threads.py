@@ -46,7 +46,7 @@ def sleep(seconds: float) -> None:
 def take_turns() -> None:
     """For a loop that may never wait."""
     if time.monotonic() - since > SLICE:
-        sleep(0)
+        sleep(0.003)  # Any less, and the browser would put us ahead of its timers.
 
 
 class Lock:
@@ -78,7 +78,7 @@ class Lock:
     def __enter__(self) -> bool:
         return self.acquire()
 
-    __exit__ = release
+    __exit__ = _at_fork_reinit = release  # The pools name the second, though nothing forks here.
 
 
 class Handle:

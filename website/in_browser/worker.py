@@ -20,7 +20,7 @@ class LeftOut:
     """An import finder that says why a package is missing."""
 
     def find_spec(self, name: str, *_: Any) -> None:
-        if name in ("anthropic", "dbos", "jsonschema", "mcp"):
+        if name in ("anthropic", "dbos", "mcp"):
             raise ModuleNotFoundError(f"{name} does not run here. {SYSTEM.how_to_get(name)}")
 
 
@@ -29,7 +29,7 @@ def next_round(watch: Watch, check: Any = Watch.next_round) -> None:
     check(watch)
 
 
-sys.meta_path.append(LeftOut())  # type: ignore[arg-type]
+sys.meta_path.append(LeftOut())
 Watch.next_round = next_round  # type: ignore[assignment]
 
 

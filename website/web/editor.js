@@ -25,6 +25,8 @@ export function makeEditor(parent, { text, label, onChange, onCheck }) {
     doc: text,
     extensions: [
       keymap.of([{ key: "Mod-Enter", run: () => (onCheck(), true) }, indentWithTab]),
+      // Even when Esc also closes a list of completions, the next Tab leaves the editor.
+      EditorView.domEventObservers({ keydown: (event, view) => event.key === "Escape" && view.setTabFocusMode(5000) }),
       basicSetup,
       python(),
       indentUnit.of("    "),

@@ -10,6 +10,14 @@ from typing import IO, Any
 
 from common.ports import Process, System
 
+if sys.platform == "win32":
+    import msvcrt
+    from ctypes import c_void_p, windll
+else:  # What this file does to text is also tested on other systems.
+    msvcrt: Any
+    c_void_p: Any
+    windll: Any
+
 NEW_GROUP, NO_WINDOW, SUSPENDED = 0x200, 0x8000000, 0x4  # CreateProcess's flags
 LOCK_VIOLATION = 33
 GIT_FOLDERS = {
@@ -49,9 +57,6 @@ class Windows(System):
 
     def start(self, argv: list[str], **options: Any) -> Process:
         """A job holds all that its process starts, even after that process has ended."""
-        assert sys.platform == "win32"
-        import ctypes
-
         import win32job
 
         job, kind = win32job.CreateJobObject(None, ""), win32job.JobObjectExtendedLimitInformation
@@ -68,7 +73,7 @@ class Windows(System):
             process.kill()
             raise
         self.jobs[process] = job
-        ctypes.windll.ntdll.NtResumeProcess(ctypes.c_void_p(handle))
+        windll.ntdll.NtResumeProcess(c_void_p(handle))
         return process
 
     def stop(self, process: Process) -> None:
@@ -80,9 +85,6 @@ class Windows(System):
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
 
     def lock(self, file: IO[bytes]) -> bool:
-        assert sys.platform == "win32"
-        import msvcrt
-
         import win32file
 
         try:  # Nobody else can read a locked byte, so this takes one far past the end.
@@ -92,9 +94,6 @@ class Windows(System):
         return True
 
     def drop_typed_keys(self) -> None:
-        assert sys.platform == "win32"
-        import msvcrt
-
         while msvcrt.kbhit():
             msvcrt.getwch()
 

@@ -1,0 +1,121 @@
+"""Reading, comparing and stepping."""
+
+import html
+import re
+import zipfile
+
+import pytest
+
+from course.docs.pages import MARKED
+from tests.helpers import CHAPTERS, ROOT
+
+pytestmark = pytest.mark.browser
+PHONE = {"width": 390, "height": 800}
+SIDEWAYS = """[document.documentElement, ...document.querySelectorAll("article pre, article code, .md-typeset__scrollwrap")]
+    .filter((node) => node.clientWidth && node.scrollWidth > node.clientWidth + 1).map((node) => node.innerText.slice(0, 80))"""  # noqa: E501
+
+
+def test_next_follows_the_course(page):
+    page.goto("index.html")
+    for chapter in CHAPTERS:
+        page.locator(".md-footer__link--next").click()
+        page.wait_for_url(f"**/{chapter}.html")
+
+
+def test_the_front_page_gives_the_course(page):
+    page.goto("index.html")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the course").click()
+    names = zipfile.ZipFile(download.value.path()).namelist()
+    assert "one-loop/run.py" in names
+    assert not [name for name in names if re.match(r"one-loop/(\.env|\.venv/|site/)$", name)]
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_lesson_is_light_fits_a_phone_and_links_each_excerpt(page, chapter):
+    sizes = []
+    page.on("response", lambda got: sizes.append(got.headers.get("content-length", 0)))
+    page.set_viewport_size(PHONE)
+    page.goto(f"chapters/{chapter}.html", wait_until="networkidle")
+    assert 200_000 < sum(map(int, sizes)) < 500_000
+    assert page.evaluate(SIDEWAYS) == []
+    assert page.locator(".diagram svg").bounding_box()["width"] > 330
+
+    lesson = (ROOT / f"docs/chapters/{chapter}.md").read_text("utf-8")
+    quoted = [m for m in MARKED.finditer(lesson) if m[2].startswith(("code ", "part "))]
+    links = [link.get_attribute("href") for link in page.locator("a[href*='?lines=']").all()]
+    for marker, link in zip(quoted, links, strict=True):
+        page.goto(f"chapters/{link}")
+        lines = page.locator(".quoted").all_text_contents()
+        assert lines and all(html.unescape(line).strip() in marker[0] for line in lines)
+
+
+@pytest.mark.parametrize("theme, scheme", [("light", "default"), ("dark", "slate")])
+def test_the_theme_follows_the_system(page, theme, scheme):
+    page.emulate_media(color_scheme=theme)
+    page.goto("index.html")
+    assert page.locator("body").get_attribute("data-md-color-scheme") == scheme
+
+
+def test_any_two_chapters_can_be_compared(page):
+    page.goto("chapters/s03_permissions.html")
+    page.get_by_role("link", name="See all that s03 adds").click()
+    page.get_by_role("link", name="s03_permissions/idea.py").wait_for()
+    page.locator("select[name=new]").select_option("s05")
+    page.get_by_role("link", name="s05_todo/idea.py").wait_for()
+    text = page.locator("#compare").inner_text()
+    order = ["+++ s05_todo/code.py", "def decide", "def remind", "details/rules.py", '"todo_write"']
+    assert sorted(order, key=text.rindex) == order and "def locate" not in text
+    page.locator("select[name=old]").select_option("s17")
+    page.wait_for_url("**#s16-s17")
+
+
+def test_search_by_keyboard(page):
+    page.goto("index.html")
+    page.locator("#search input").focus()
+    page.keyboard.type("call has MANY needs")
+    page.locator(".md-search-result__link").first.wait_for()
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/s03_permissions.html#2-one-call-has-many-needs")
+
+
+def test_a_lesson_steps_through_its_scene(page):
+    page.goto("chapters/s03_permissions.html")
+    page.get_by_text("Step through scene 4").click()
+    trace = page.frame_locator("details[open] iframe")
+    trace.get_by_text("Write a check and run it.").wait_for()
+    page.keyboard.press("ArrowRight")
+    trace.get_by_text("The reply makes 2 calls").wait_for()
+
+
+def step_until(page, words):
+    while words not in page.locator("#caption").inner_text():
+        before = page.locator("#position").inner_text()
+        page.keyboard.press("ArrowRight")
+        assert page.locator("#position").inner_text() != before
+
+
+def test_a_compaction_is_named_with_its_window_and_its_summary_in_view(page):
+    page.goto("traces/s08.html")
+    assert "The cure" in page.locator("#scenes option:checked").inner_text()
+    step_until(page, "Compaction")
+    assert "of the window's" in page.locator("#caption").inner_text()
+    assert page.locator(".lane").evaluate("lane => lane.scrollTop") < 60
+    assert "[Summary of" in page.locator(".compacted > .block").first.inner_text()
+    assert "thinking" not in page.locator(".kind").all_text_contents()
+
+
+def test_teammates_have_lanes_and_mail_and_the_keys_keep_their_place(page):
+    page.goto("traces/s13.html")
+    assert page.locator(".lane > h2").all_inner_texts() == ["lead", "red", "green", "blue"]
+    step_until(page, "The reply makes")
+    page.locator("button.id").first.focus()
+    page.keyboard.press("End")
+    assert page.evaluate("document.activeElement.className") == "id"
+    mail = page.locator("#mail strong").all_inner_texts()
+    assert {"lead → red", "red → lead"} <= set(mail) and page.locator(".child").count() == 0
+    lead = page.locator(".lane").first
+    before = lead.evaluate("lane => lane.scrollTop")
+    page.keyboard.press("ArrowUp")
+    assert lead.evaluate("lane => lane.scrollTop") < before

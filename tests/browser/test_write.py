@@ -1,0 +1,183 @@
+"""The exercises and "Be the model", on the real kernel in the page."""
+
+import io
+import re
+import zipfile
+
+import pytest
+
+from course.build import Heart
+from course.chapters import all_chapters, find_chapter
+from course.exercises import WarmUp
+from tests.helpers import CHAPTERS
+from tests.test_trace import HOSTILE
+
+pytestmark = pytest.mark.browser
+
+
+class Widget:
+    def __init__(self, page, exercise):
+        self.page, self.node = page, page.locator(f"details#{exercise.verb}")
+        if exercise.chapter.name not in page.url:
+            page.goto(f"chapters/{exercise.chapter.name}.html")
+        self.node.locator("summary").click()
+
+    def type(self, text):
+        self.node.locator(".cm-content").click()
+        self.page.keyboard.press("Control+a")
+        self.page.keyboard.insert_text(text)
+
+    def press(self, name):
+        self.node.get_by_role("button", name=name, exact=True).click()
+
+    def verdict(self):
+        self.node.locator("p.green, p.red").wait_for(timeout=60_000)
+        return self.node.get_by_role("status").inner_text()
+
+    def check(self, text):
+        self.type(text)
+        self.page.keyboard.press("Control+Enter")
+        self.verdict()
+        return self.node.get_by_role("log").inner_text()
+
+    def downloaded(self):
+        with self.page.expect_download() as download:
+            self.press("Download")
+        return download.value.suggested_filename, download.value.path().read_text()
+
+
+@pytest.mark.parametrize("chapter", all_chapters(), ids=CHAPTERS)
+def test_both_exercises_say_what_the_command_line_says(page, chapter, oneloop):
+    for exercise in WarmUp(chapter), Heart(chapter):
+        widget = Widget(page, exercise)
+        said = widget.check(exercise.starter())
+        assert "✗" in said and said.strip() in oneloop(exercise.verb, chapter.short)[1]
+        said = widget.check(exercise.solution())
+        assert widget.verdict() == "All checks pass.", said
+        left_out = isinstance(exercise, Heart) or chapter.short == "s14"
+        assert ("needs your own machine" in said) == left_out
+
+
+@pytest.mark.parametrize(
+    "chapter, right, wrong",
+    [
+        ("s01", '"finished"', "finished"),
+        ("s02", "pool.map(", "map("),  # The page's threads are no rubber stamp.
+        ("s11", "Thread(target=watch, daemon=True).start()", "watch()"),
+    ],
+)
+def test_a_mistake_gets_the_same_words(page, oneloop, chapter, right, wrong):
+    exercise = WarmUp(find_chapter(chapter))
+    exercise.file.parent.mkdir()
+    exercise.file.write_text(answer := exercise.solution().replace(right, wrong))
+    said = Widget(page, exercise).check(answer)
+    assert "✗" in said and said.strip() in oneloop("check", chapter)[1]
+
+
+def test_work_survives_and_is_downloaded_as_the_files_that_oneloop_reads(page, oneloop, workspace):
+    exercise = WarmUp(find_chapter("s01"))
+    widget = Widget(page, exercise)
+    widget.type("# Lần đầu")
+    widget.press("Start over")
+    widget.check(answer := exercise.solution() + "# Tiếng Việt\n")
+    page.reload()
+    widget = Widget(page, exercise)
+    assert widget.verdict() == "All checks pass."
+    assert widget.downloaded() == ("s01_agent_loop.py", answer)
+
+    page.goto("exercises.html")
+    assert page.locator("#progress a.done").get_attribute("href").endswith("loop.html#check")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download all my work").click()
+    zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes())).extractall(workspace)
+    assert exercise.file.with_suffix(".old-1.py").read_text() == "# Lần đầu"
+    assert oneloop("check", "s01")[0] == 0
+
+
+def test_an_endless_loop_is_stopped_and_the_text_is_kept(page):
+    exercise = WarmUp(find_chapter("s01"))
+    widget = Widget(page, exercise)
+    said = widget.check("while True:\n    pass\n")
+    assert "still running after 20 s" in said
+
+    widget.type(stuck := "import itertools\nprint('here')\nsum(itertools.count())\n")
+    widget.press("Check")
+    widget.node.get_by_role("log").get_by_text("here").wait_for()
+    widget.press("Stop")
+    assert "Stopped" in widget.verdict() and widget.downloaded()[1] == stuck
+    assert "✓" in widget.check(exercise.solution())
+
+
+def test_by_keyboard_alone_and_output_stays_text(page):
+    page.goto("chapters/s01_agent_loop.html")
+    page.locator("details#check summary").focus()
+    page.keyboard.press("Enter")
+    page.locator(".cm-content").wait_for()
+    for key in "Tab", "Control+a":
+        page.keyboard.press(key)
+    page.keyboard.insert_text(f"print({HOSTILE!r})")
+    for key in "Escape", "Tab", "Enter":
+        page.keyboard.press(key)
+    page.locator("details#check p.red").wait_for(timeout=60_000)
+    assert HOSTILE in page.get_by_role("log").inner_text()
+    assert page.locator("article img").count() == 0
+
+
+def test_an_old_browser_gets_the_command(page):
+    page.add_init_script("delete WebAssembly.Suspending")
+    widget = Widget(page, WarmUp(find_chapter("s03")))
+    widget.press("Check")
+    assert widget.verdict().endswith("python run.py check s03")
+
+
+def play(page, chapter, *lines):
+    """Type each line once it is asked for. Returns all that was shown."""
+    page.goto(f"play.html#{chapter}")
+    page.get_by_role("button", name="Start").click()
+    asking = page.locator(".line label span").filter(has_text=re.compile(r"\S"))
+    for line in lines:
+        asking.wait_for(timeout=60_000)
+        page.keyboard.insert_text(line)
+        page.keyboard.press("Enter")
+    asking.wait_for(timeout=60_000)
+    return page.get_by_role("log").inner_text()
+
+
+@pytest.mark.parametrize("chapter", ["s02", "s17"])
+def test_be_the_model(page, chapter):
+    write = 'call write_file {"path": "tệp.txt", "content": "<b>mới</b>"}'
+    said = play(
+        page,
+        chapter,
+        *(HOSTILE, 'call read_file {"path": "app.py"}', write, *["y"] * (chapter > "s02")),
+        *('call bash {"command": "ls"}', "Done."),
+    )
+    assert "TAX_PERCENT" in said and "Wrote 1 line" in said and "needs your own machine" in said
+    assert page.locator(".message").count() == 8 and page.locator("#play :is(b, img)").count() == 0
+    assert "<b>mới</b>" in page.locator("#play details").text_content()
+
+
+def test_the_gate_parses_commands_with_the_real_grammar(page):
+    said = play(page, "s03", "Go", 'call bash {"command": "echo é && rm notes.txt"}')
+    assert "no rule allows `rm notes.txt`" in said
+
+
+def test_the_later_mechanisms_run(page):
+    said = play(
+        page,
+        "s17",
+        "Go",
+        'call todo_write {"todos": [{"content": "Look", "status": "completed"}]}',
+        *('call delegate {"prompt": "Look.", "agent_type": "explorer"}', "The child saw it."),
+        'call load_skill {"name": "commit"}',
+        *('call remember {"name": "tea", "text": "Tea is green."}', "y"),
+        'call recall {"query": "tea"}',
+        'call task_create {"id": "a", "subject": "A"}',
+        *('call cron_create {"schedule": "0 9 * * *", "prompt": "Hi."}', "y"),
+        *('call edit_file {"path": "app.py", "old_text": "TAX_PERCENT = ", "new_text": "= "}', "y"),
+        *("Done.", "/undo", "/compact", "A summary."),
+    )
+    assert "ERROR" not in said, said
+    for effect in "The child saw it", "Tea is green", "Schedule 1", "no longer parses", "Compacted":
+        assert effect in said
+    assert page.locator(".message").count() == 1

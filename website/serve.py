@@ -1,0 +1,49 @@
+"""The built site, on this machine alone. A page that is opened as a file cannot run Python."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from course.chapters import ROOT
+
+PREFIX = "/one-loop/"  # GitHub Pages serves a site below its project's name.
+
+
+class Handler(SimpleHTTPRequestHandler):
+    # Windows' registry may call these plain text, and a browser then refuses them.
+    extensions_map = {
+        ".js": "text/javascript",
+        ".mjs": "text/javascript",
+        ".wasm": "application/wasm",
+    }
+
+    def translate_path(self, path: str) -> str:
+        return super().translate_path(path.removeprefix(PREFIX[:-1]))
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def served(folder: Path, port: int = 0) -> Iterator[str]:
+    handler = partial(Handler, directory=str(folder))
+    with ThreadingHTTPServer(("127.0.0.1", port), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{PREFIX}"
+        finally:
+            server.shutdown()
+
+
+if __name__ == "__main__":
+    if not (ROOT / "site/index.html").exists():
+        raise SystemExit("There is no site yet. Build it with: python run.py docs")
+    # Always one port, because a browser keeps a learner's work by address.
+    try:
+        with served(ROOT / "site", 8017) as url, suppress(KeyboardInterrupt):
+            input(f"Open {url} in a browser. Enter stops the server.\n")
+    except OSError as error:
+        raise SystemExit(f"Port 8017 cannot be used ({error}). Is the site up already?") from None
