@@ -23,7 +23,9 @@ plugins:
 markdown_extensions:
   - pymdownx.highlight: { line_spans: l }
   - pymdownx.superfences
-  - toc: { permalink: true }
+  - toc: # Anchors as GitHub makes them, with their accents.
+      permalink: true
+      slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
 validation:
   omitted_files: warn
   links:

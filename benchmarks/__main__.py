@@ -1,5 +1,6 @@
 """One Loop beside a bare SDK loop and mini-swe-agent. It prints Markdown."""
 
+import json
 import platform
 import shutil
 import sys
@@ -20,9 +21,10 @@ from benchmarks.runner import (
     seconds_to_import,
     seconds_to_prompt,
 )
-from benchmarks.scripts import Prefixes, delegating, reading, repeating
+from benchmarks.scripts import Prefixes, delegating, hooked, reading, repeating
 from benchmarks.server import Server, serve
 from common.runtime.offline.script import call
+from s14_mcp.demo import WAREHOUSE
 
 Row = tuple[str, str, str, str, str, bool]  # measure, ours, bare, mini, target, whether it holds
 
@@ -44,6 +46,16 @@ def launch(server: Server, mini: list[str]) -> Iterator[Row]:
         yield f"Launch to prompt, {name}", ours, sdk, peer, "≤ 0.25× the import", ratio <= 0.25
 
 
+def add_hook_and_server(workspace: Path, store: Path) -> None:
+    """The hook starts a shell before each call, and leaves a mark that the call then shows."""
+    hook = {"type": "command", "command": "echo hooked > mark"}
+    (workspace / ".claude").mkdir()
+    settings = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}
+    (workspace / ".claude/settings.json").write_text(json.dumps(settings))
+    warehouse = {"command": sys.executable, "args": [str(WAREHOUSE)]}
+    (workspace / ".mcp.json").write_text(json.dumps({"mcpServers": {"warehouse": warehouse}}))
+
+
 def per_step(server: Server, turns: list[list[str]]) -> Iterator[Row]:
     def measure(argv: list[str]) -> float:
         return run(server, argv, reading(200)).step_seconds * 1000
@@ -53,10 +65,20 @@ def per_step(server: Server, turns: list[list[str]]) -> Iterator[Row]:
     holds = ours <= 1.25 * bare and ours < mini
     yield "Harness time per step, over 200 steps", *cells, "≤ 1.25× bare, below mini", holds
 
+    def with_both() -> float:
+        return (
+            run(server, [*S17_TURN, "--trust"], hooked(200), add_hook_and_server).step_seconds
+            * 1000
+        )
+
+    ours, bare = medians({"ours": with_both, "bare": partial(measure, BARE_TURN)}).values()
+    cells = f"{ours:.1f} ms ({ours / bare:.2f}×)", f"{bare:.1f} ms", ""
+    yield "The same, with a command hook and an MCP server", *cells, "none", True
+
     on_chat = [*S17_TURN, "--provider", "openai"], BARE_CHAT_TURN
     ours, bare = medians({str(argv): partial(measure, argv) for argv in on_chat}).values()
     cells = f"{ours:.1f} ms ({ours / bare:.2f}×)", f"{bare:.1f} ms", ""
-    yield "The same, on the OpenAI-compatible wire", *cells, "≤ 1.25× bare", ours <= 1.25 * bare
+    yield "With neither, on the OpenAI-compatible wire", *cells, "≤ 1.25× bare", ours <= 1.25 * bare
 
 
 def input_sent(server: Server, turns: list[list[str]]) -> Iterator[Row]:
@@ -131,4 +153,4 @@ def main(mini_path: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 2 else "Run this with: make bench")
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 2 else "Run this with: python run.py bench")

@@ -52,6 +52,16 @@ def reading(steps: int) -> Script:
     return repeating(steps, lambda _: call("bash", command="cat app.py"), "def receipt")
 
 
+def hooked(steps: int) -> Script:
+    inner = repeating(steps, lambda _: call("bash", command="cat app.py mark"), "hooked")
+
+    def script(request: Request) -> list[Block]:
+        assert any(tool["name"].startswith("mcp__") for tool in request["tools"])
+        return inner(request)
+
+    return script
+
+
 def delegating(children: int) -> Script:
     """Each child reads a file and answers, and each of its replies takes half a second."""
 

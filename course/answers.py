@@ -3,10 +3,10 @@
 import hashlib
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from common.installed import ONELOOP
 from common.ports import Display
@@ -14,11 +14,13 @@ from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import folder_here
 from common.runtime.start.config import find_home
 from course.chapters import Chapter
+from course.language import chosen_language, translation
 
 
 @dataclass(frozen=True)
 class Exercise(ABC):
     chapter: Chapter
+    language: str = field(default_factory=chosen_language)
     verb: ClassVar[str]  # its command
     folder: ClassVar[str]
 
@@ -33,6 +35,10 @@ class Exercise(ABC):
 
     @abstractmethod
     def check(self, terminal: Terminal) -> bool: ...
+
+    @property
+    def translated(self) -> dict[str, Any]:
+        return translation(self.chapter, self.verb, self.language)
 
     @property
     def command(self) -> str:

@@ -26,6 +26,12 @@ TOP = """# This is your own {original}. Look for YOUR TURN, and write, in this o
 # Then run it with:      {oneloop} run {short} --mine
 
 """
+TOP_IN_VIETNAMESE = """# Đây là bản {original} của riêng bạn. Tìm YOUR TURN, và viết theo thứ tự:
+#     {names}
+# Kiểm tra bài bằng:  {command}
+# Rồi chạy thử bằng:  {oneloop} run {short} --mine
+
+"""
 
 
 class Heart(Exercise):
@@ -37,7 +43,7 @@ class Heart(Exercise):
 
     @property
     def text(self) -> dict[str, Any]:
-        return tomllib.loads(source(self.chapter.folder / "exercise/build.toml"))
+        return self.translated or tomllib.loads(source(self.chapter.folder / "exercise/build.toml"))
 
     def hint(self) -> str:
         return str(self.text["hint"])
@@ -51,7 +57,7 @@ class Heart(Exercise):
             task = f"YOUR TURN.\n{tasks[name].strip()}"
             comments = [f"# {line}".rstrip() for line in task.splitlines()]
             lines[body] = [margin + line for line in [*comments, "raise NotImplementedError"]]
-        top = TOP.format(
+        top = (TOP_IN_VIETNAMESE if self.language == "vi" else TOP).format(
             original=self.original.relative_to(ROOT).as_posix(),
             names=", ".join(tasks),
             command=self.command,

@@ -31,10 +31,12 @@ class WarmUp(Exercise):
 
     def starter(self) -> str:
         text = source(self.chapter.folder / "exercise/starter.py")
-        return text.replace("with: oneloop ", f"with: {ONELOOP} ")
+        if task := self.translated.get("task"):
+            text = '"""'.join(["", task, text.split('"""', 2)[2]])
+        return text.replace(": oneloop check", f": {ONELOOP} check")
 
     def hint(self) -> str:
-        return source(self.chapter.folder / "exercise/hint.txt")
+        return self.translated.get("hint") or source(self.chapter.folder / "exercise/hint.txt")
 
     def solution(self) -> str:
         return source(self.chapter.folder / "exercise/solution.py")

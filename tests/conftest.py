@@ -35,7 +35,12 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees the developer's keys, `.env`, settings or saved state."""
-    prefixes = ("GIT_", "ONELOOP_PROVIDER", *(f"{name.upper()}_" for name in PROVIDERS))
+    prefixes = (
+        "GIT_",
+        "ONELOOP_PROVIDER",
+        "ONELOOP_LANG",
+        *(f"{name.upper()}_" for name in PROVIDERS),
+    )
     for name in list(os.environ):
         if name.startswith(prefixes) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from http.server import HTTPServer
 
 import pexpect
@@ -34,6 +35,12 @@ def has_sockets():
 HAS_SOCKETS = not WINDOWS or has_sockets()
 
 
+def no_symlink(*_, **__):
+    """Making one takes a right that most users lack. An exercise's check must cope with that."""
+    need(threading.current_thread() is not threading.main_thread(), "symlinks")
+    raise OSError("A required privilege is not held by the client")
+
+
 @pytest.fixture(autouse=True)
 def skip_when_it_reaches_for_what_is_missing(request, monkeypatch):
     if request.node.get_closest_marker("bare_machine"):
@@ -55,8 +62,8 @@ def skip_when_it_reaches_for_what_is_missing(request, monkeypatch):
 
         monkeypatch.setattr(subprocess.Popen, "__init__", checked)
     if WINDOWS:
+        monkeypatch.setattr(os, "symlink", no_symlink)
         for owner, name, what in (
-            (os, "symlink", "symlinks"),  # Making one takes a right that most users lack.
             (os, "mkfifo", "named pipes"),
             (pexpect, "spawn", "a POSIX terminal"),
         ):

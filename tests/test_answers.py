@@ -12,7 +12,8 @@ from course import cli, exercises
 from course.build import Heart
 from course.chapters import all_chapters, source
 from course.exercises import WarmUp, checks_in, functions_in, run_checks
-from tests.helpers import CHAPTERS, ROOT
+from tests.helpers import CHAPTERS, ROOT, need
+from tests.machine import NO_GIT
 
 pytestmark = pytest.mark.answers
 each_chapter = pytest.mark.parametrize("chapter", all_chapters(), ids=CHAPTERS)
@@ -56,6 +57,7 @@ def test_a_wrong_answer_is_told_its_mistake(exercise, words, edits, capsys, monk
     assert not passes(exercise, edits)
     message = capsys.readouterr().out.partition("✗")[2]
     print(message)
+    need("`git checkout`" not in words or not NO_GIT, "git")
     assert words in message
     assert re.search(r"(?s)Expected: .*Happened: .*Where: .*\(line \d+\)", message)
 

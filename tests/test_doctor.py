@@ -53,7 +53,7 @@ def test_a_bare_machine_gets_a_cure_for_each_check(report, monkeypatch, workspac
         monkeypatch.setenv(name, str(workspace))
     code, lines = report()
     assert code == 1 and "not tried" in lines["Tool call"]
-    assert "Install" in lines["Shell"] and "Install git" in lines["Git"]
+    assert "Install" in lines["Shell"] and SYSTEM.how_to_get("git") in lines["Git"]
     assert SYSTEM.how_to_get("bubblewrap") in lines["Sandbox"] and ".env" in lines["Endpoint"]
 
 

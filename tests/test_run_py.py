@@ -144,7 +144,7 @@ def test_the_packages_that_code_py_looks_for_are_the_dependencies():
 
 def test_each_task_has_its_make_target_and_its_line_of_help():
     targets = re.findall(r"(\S+): ; \$\(TASK\)", (ROOT / "Makefile").read_text())
-    assert sorted(targets) == sorted(tasks.TASKS)
+    assert {*targets, "follows"} == set(tasks.TASKS)
     assert all(f"\n  {name} " in tasks.__doc__ for name in targets)
 
 

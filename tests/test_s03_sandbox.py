@@ -12,6 +12,7 @@ import pytest
 
 from common.runtime.start import cli, config
 from common.runtime.start.workspace import copy_sample
+from common.runtime.system.current import SYSTEM
 from s03_permissions.code import build as s03
 from s03_permissions.details import sandbox
 from tests.helpers import ROOT, bash, eventually, need, write_settings
@@ -152,7 +153,7 @@ def test_without_bubblewrap_on_refuses_and_auto_says_so_once(offline, api, monke
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "bwrap" else which(name))
     assert cli.run(s03, ["--sandbox", "on", "-p", "Go."]) == 2
-    assert "apt install bubblewrap" in capsys.readouterr().err
+    assert SYSTEM.how_to_get("bubblewrap") in capsys.readouterr().err
     api.script([bash("ls"), bash("ls")], "Done.")
     assert cli.run(s03, ["-p", "Go."]) == 0
     assert capsys.readouterr().err.count("no sandbox") == 1

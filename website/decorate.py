@@ -35,8 +35,9 @@ def after_generated(widgets: Widgets, marker: re.Match[str]) -> str:
         case ["scene" | "brief", chapter, *numbers]:
             traced = [number for number in numbers if int(number) in traced_scenes(chapter)]
             added = "\n\n".join(widgets.trace(chapter, number) for number in traced[:1])
-        case ["diagram", *words]:  # In the page itself, so that it takes the page's colours.
-            return f'<div class="diagram">{" ".join(draw(*words).split())}</div>'
+        case ["diagram", seam, label]:  # In the page itself, so that it takes the page's colours.
+            drawn = " ".join(draw(seam, label, widgets.language).split())
+            return f'<div class="diagram">{drawn}</div>'
         case _:
             return marker[0]
     return f"{marker[0]}\n\n{added}"

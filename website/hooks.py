@@ -4,16 +4,18 @@ import json
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
+from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
 from course.chapters import all_chapters, source
 from course.classroom import copy_course
 from course.docs.transcripts import trace_page
 from course.trace import PAGE
-from website import compare, sources
+from website import compare, languages, sources
 from website.bundle import WEB, bundle
 from website.decorate import decorate
 from website.widgets import WORDS, exercise_data
@@ -26,6 +28,18 @@ def on_config(config: MkDocsConfig) -> None:
     for entry in config.nav or []:
         if "Chapters" in entry:
             entry["Chapters"] = [f"chapters/{chapter.name}.md" for chapter in all_chapters()]
+    config.nav = [*(config.nav or []), {"vi": languages.translated(config.nav or [])}]
+
+
+def on_nav(nav: Navigation, config: MkDocsConfig, files: Files) -> None:
+    config.extra["vietnamese"], config.extra["files"] = languages.split_off(nav), files
+
+
+def on_page_context(context: dict[str, Any], page: Page, config: MkDocsConfig, **_: object) -> None:
+    context["twin"] = languages.switch(page, config.extra["files"])
+    config.theme["language"] = "vi" if page.file.src_uri.startswith("vi/") else "en"
+    if config.theme["language"] == "vi":
+        context["nav"] = config.extra["vietnamese"]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
@@ -52,7 +66,9 @@ def on_post_build(config: MkDocsConfig) -> None:
     made |= compare.pieces()
     for chapter in all_chapters():
         made[f"traces/{chapter.short}.html"] = trace_page(chapter.short)
-        made[f"exercises/{chapter.short}.json"] = json.dumps(exercise_data(chapter))
+        for language in WORDS:
+            data = exercise_data(chapter, language)
+            made[f"exercises/{chapter.short}-{language}.json"] = json.dumps(data)
     for name, text in made.items():
         (site / name).parent.mkdir(exist_ok=True)
         (site / name).write_text(text, encoding="utf-8")

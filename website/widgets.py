@@ -7,6 +7,7 @@ from pathlib import Path
 
 from course.build import Heart
 from course.chapters import Chapter, all_chapters, source
+from course.docs.editions import heading_of
 from course.exercises import WarmUp
 from website import sources
 
@@ -16,7 +17,12 @@ WORDS = tomllib.loads(source(Path(__file__).with_name("words.toml")))
 class Widgets:
     def __init__(self, page: str) -> None:
         self.base = "../" * page.count("/")
-        self.words = {key: escape(text) for key, text in WORDS["en"].items()}
+        self.language = "vi" if page.startswith("vi/") else "en"
+        self.edition = "vi/" * (self.language == "vi")
+        self.words = {key: escape(text) for key, text in WORDS[self.language].items()}
+
+    def title(self, chapter: Chapter) -> str:
+        return escape(f"{chapter.short} {heading_of(chapter, self.language)[0]}")
 
     def link(self, to: str, text: str, kind: str = "beside") -> str:
         return f'<p class="{kind}"><a href="{self.base}{to}">{text}</a></p>'
@@ -36,11 +42,12 @@ class Widgets:
     def all_added(self, chapter: Chapter) -> str:
         before = old.short if (old := chapter.previous()) else "s00"
         text = self.words["all_added"].format(chapter=chapter.short)
-        return self.link(f"compare.html#{before}-{chapter.short}", text, "onward")
+        return self.link(f"{self.edition}compare.html#{before}-{chapter.short}", text, "onward")
 
     def play_link(self, chapter: str) -> str:
         # s01's one tool is a shell, which a browser lacks.
-        return self.link(f"play.html#{max(chapter, 's02')}", self.words["play"], "onward")
+        to = f"{self.edition}play.html#{max(chapter, 's02')}"
+        return self.link(to, self.words["play"], "onward")
 
     def exercises(self, chapter: Chapter) -> str:
         return "\n\n".join(
@@ -51,7 +58,7 @@ class Widgets:
 
     def chapters(self, label: str, name: str, first: str = "") -> str:
         options = [
-            f'<option value="{c.short}" data-name="{c.name}">{title(c)}</option>'
+            f'<option value="{c.short}" data-name="{c.name}">{self.title(c)}</option>'
             for c in all_chapters()
         ]
         choice = f'<select name="{name}">{first}{"".join(options)}</select>'
@@ -77,24 +84,21 @@ class Widgets:
                 return f'<div id="play"><form class="row">{choice}</form></div>'
             case "progress":
                 rows = "".join(
-                    f'<tr data-name="{c.name}"><td>{title(c)}</td></tr>' for c in all_chapters()
+                    f'<tr data-name="{c.name}"><td>{self.title(c)}</td></tr>'
+                    for c in all_chapters()
                 )
                 heads = "".join(f"<th>{words[key]}</th>" for key in ("chapter", "warm_up", "build"))
                 return f'<div id="progress"><table><tr>{heads}</tr>{rows}</table></div>'
         raise ValueError(f"A page asks for a part of the site that does not exist: {name}")
 
 
-def title(chapter: Chapter) -> str:
-    return escape(f"{chapter.short} {chapter.heading[0]}")
-
-
-def exercise_data(chapter: Chapter) -> dict[str, dict[str, str]]:
+def exercise_data(chapter: Chapter, language: str) -> dict[str, dict[str, str]]:
     return {
         exercise.verb: {
             "file": f"{exercise.folder}/{chapter.name}.py",
-            "starter": re.sub(r"(with: +)oneloop", r"\1python run.py", exercise.starter()),
+            "starter": re.sub(r"(: +)oneloop ", r"\1python run.py ", exercise.starter()),
             "hint": exercise.hint(),
             "solution": exercise.solution(),
         }
-        for exercise in (WarmUp(chapter), Heart(chapter))
+        for exercise in (WarmUp(chapter, language), Heart(chapter, language))
     }

@@ -12,8 +12,7 @@ LOOP = """\
 <rect width="360" height="{height}" rx="8" style="fill: var(--paper, #fff)"/>
 <marker id="tip" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="6" markerHeight="6"
         orient="auto"><path d="M0 0 10 5 0 10z"/></marker>
-<rect x="{x}" y="{y}" width="{w}" height="{h}" rx="10" stroke-width="3"
-      style="fill: var(--new, #fff1dc); stroke: var(--edge, #b34d00)"/>
+{mark}
 <g stroke-width="1.5" style="fill: var(--box, #f3f5f8); stroke: var(--ink, #222)">
   <rect x="85" y="14" width="100" height="36" rx="18"/>
   <rect x="55" y="80" width="160" height="38" rx="4"/>
@@ -33,7 +32,13 @@ LOOP = """\
 <g font-weight="bold" style="fill: var(--edge, #b34d00)">{caption}</g>
 </svg>
 """
-WORDS = "prompt|ask the model|any calls?|answer|run the tools|append results|no|yes"
+MARK = """\
+<rect x="{}" y="{}" width="{}" height="{}" rx="10" stroke-width="3"
+      style="fill: var(--new, #fff1dc); stroke: var(--edge, #b34d00)"/>"""
+WORDS = {
+    "en": "prompt|ask the model|any calls?|answer|run the tools|append results|no|yes",
+    "vi": "prompt|hỏi model|có lời gọi?|trả lời|chạy các tool|nối thêm kết quả|không|có",
+}
 # For each seam: the frame around it.
 PLACES = {
     "loop": (14, 62, 216, 298),
@@ -44,13 +49,13 @@ PLACES = {
 }
 
 
-def draw(seam: str, label: str) -> str:
+def draw(seam: str, label: str, language: str = "en") -> str:
     lines = textwrap.wrap(label, 36)
     caption = "".join(
         f'<text x="180" y="{388 + 22 * n}">{escape(line)}</text>' for n, line in enumerate(lines)
     )
-    frame = dict(zip("xywh", PLACES[seam], strict=True))
+    mark = MARK.format(*PLACES[seam])
     height = 382 + 22 * len(lines)
     return LOOP.format(
-        *WORDS.split("|"), label=escape(label), caption=caption, height=height, **frame
+        *WORDS[language].split("|"), label=escape(label), caption=caption, height=height, mark=mark
     )

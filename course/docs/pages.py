@@ -14,12 +14,18 @@ from common.seams import function_of, inside_out
 from course.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
 from course.diff import Change
 from course.docs.diagram import draw
+from course.docs.editions import WORDS, heading_of, language_of, lesson_of, original_of
+from course.docs.picture import picture
 from course.docs.transcripts import transcript
 
 MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
 # The indented lines below a call, up to a child's call, an error or a question, which all stay.
 RESULT = re.compile(r"^(.*● .*)(\n  (?!(\[\S+\] +)?(●|ERROR|This needs)).*)+", re.M)
 COUNT = re.compile(r"\n\[\d+ model calls?\]$", re.M)
+
+
+def link(target: Path, page: Path) -> str:
+    return Path(os.path.relpath(target, page.parent)).as_posix()
 
 
 def refresh(pages: list[Path], write: bool) -> list[Path]:
@@ -37,6 +43,7 @@ def refresh(pages: list[Path], write: bool) -> list[Path]:
 
 
 def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
+    words = WORDS[language_of(page)]
     match shlex.split(marker[2]):
         case ["lines", *paths]:  # The only kind that sits inside a sentence.
             return f"{marker[1]}{length(*(ROOT / path for path in paths))}<!-- end -->"
@@ -55,8 +62,14 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
             text = "\n\n".join(scenes[int(number)] for number in numbers)
             body = fenced("text", without_results(text) if kind == "brief" else text)
         case ["diagram", seam, label]:
-            files[page.with_suffix(".svg")] = draw(seam, label)
-            body = f"![The loop, with the new part marked: {label}]({page.stem}.svg)"
+            files[page.with_suffix(".svg")] = draw(seam, label, language_of(page))
+            body = f"![{words['diagram']}: {label}]({page.stem}.svg)"
+        case ["picture", chapter, number]:
+            scene = re.split(r"\n\n(?=# )", transcript(chapter))[int(number)]
+            files[ROOT / "docs/demo.svg"] = picture(scene.rstrip())
+            body = f"![{words['picture']}]({link(ROOT / 'docs/demo.svg', page)})"
+        case ["translated"]:
+            body = words["translated"].format(link(original_of(page), page))
         case ["layers", chapter]:
             body = layers(chapter)
         case ["readme", chapter]:
@@ -148,12 +161,12 @@ def layers(name: str) -> str:
 
 
 def chapter_table(page: Path) -> str:
-    rows = ["| Chapter | The idea | Its lines | Details |", "|---|---|--:|--:|"]
+    rows = [WORDS[language := language_of(page)]["chapters"], "|---|---|--:|--:|"]
     for chapter in all_chapters():
-        title, idea = chapter.heading
-        lesson = Path(os.path.relpath(ROOT / f"docs/chapters/{chapter.name}.md", page.parent))
+        title, idea = heading_of(chapter, language)
+        lesson = link(lesson_of(chapter, language), page)
         lines = f"{length(chapter.idea)} | {length(*chapter.details())}"
-        rows.append(f"| [{chapter.short} {title}]({lesson.as_posix()}) | {idea} | {lines} |")
+        rows.append(f"| [{chapter.short} {title}]({lesson}) | {idea} | {lines} |")
     return "\n".join(rows)
 
 

@@ -12,6 +12,7 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   lint        run ruff and mypy
   docs        regenerate the lessons' excerpts, and build the site in site/
   docs-check  the same, but fail if an excerpt is out of date
+  follows F   record that the translation F follows the English as it is now
   serve       serve the built site on this machine
   dev         only install the tools for all of these
   pack DIR    make a folder that installs on Windows with no network
@@ -59,6 +60,7 @@ TASKS = {
     ),
     "docs": (DEV, ["course.docs", "mkdocs build --strict"]),
     "docs-check": (DEV, ["course.docs --check", "mkdocs build --strict"]),
+    "follows": ([], ["course.docs.translations"]),
     "serve": (DEV, ["website.serve"]),
     "dev": (DEV, []),
 }

@@ -7,7 +7,6 @@ from typing import Annotated
 from annotated_types import Len
 
 from common.agent import Agent
-from common.installed import ONELOOP
 from common.runtime.saved.damage import Unusable, needs_a_file
 from common.runtime.start.launch import is_one_off
 from common.runtime.system.current import SYSTEM
@@ -21,8 +20,7 @@ from s12_cron.idea import Clock
 TICK = 1  # seconds
 TICKING = Lock()
 ONLY_WHILE_OPEN = f"""Schedules fire only while this program is open, in this workspace.
-To run while it is closed, put `{ONELOOP} run s12 --workspace DIR -p PROMPT`
-in {SYSTEM.scheduler}."""
+To run while it is closed, have {SYSTEM.scheduler} start it with `--workspace DIR -p PROMPT`."""
 
 
 def attach(agent: Agent) -> None:

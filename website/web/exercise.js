@@ -14,7 +14,7 @@ export async function open(details) {
   const status = el("p", { role: "status" });
   let exercise, makeEditor;
   try {
-    [{ [verb]: exercise }, { makeEditor }] = await Promise.all([fetchJson(`exercises/${chapter}.json`), import(new URL("python/editor.js", root))]);
+    [{ [verb]: exercise }, { makeEditor }] = await Promise.all([fetchJson(`exercises/${chapter}-${document.documentElement.lang}.json`), import(new URL("python/editor.js", root))]);
   } catch {
     return details.replaceChildren(details.firstChild, el("p", {}, `${text.cannot_load} ${command}`));
   }
