@@ -14,7 +14,6 @@ from course.progress import all_exercises
 from website.bundle import MODULES
 from website.serve import served
 
-ROUNDS = 5
 ALONE = """async () => {
     const began = performance.now(), worker = new Worker("alone.js", { type: "module" });
     await new Promise((done) => (worker.onmessage = done));
@@ -72,8 +71,11 @@ def main() -> None:
         start = 'import { loadPyodide } from "./pyodide.mjs"; await loadPyodide(); postMessage(0);'
         Path(stock, "alone.js").write_text(start)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        alone = median(pyodide_alone(browser, stock_url) for _ in range(ROUNDS))
-        times = {e: checks(browser, url, e, 4) for e in all_exercises()}
+        starts, times = [], {}
+        for exercise in all_exercises():  # They take turns, so that a slow spell hits both.
+            starts.append(pyodide_alone(browser, stock_url))
+            times[exercise] = checks(browser, url, exercise, 4)
+        alone = median(starts)
         lessons = (f"{url}chapters/{chapter.name}.html" for chapter in all_chapters())
         heaviest = max(weight(browser.new_page(), lesson) for lesson in lessons)
 

@@ -92,6 +92,7 @@ def record(root):
     for path in sorted(root.rglob("*.py")):
         parts = path.relative_to(root).with_suffix("").parts
         data = {"tests", ".venv", "sample_project", "bundled", "examples", "__main__"}
+        data |= {"run", "website", "site"}  # They start a program, or build the site.
         if not data & set(parts):
             name = ".".join(parts).removesuffix(".__init__")
             modules[name] = names_in(importlib.import_module(name), path)

@@ -3,6 +3,7 @@
 import ast
 import importlib
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,15 @@ def test_the_last_demo_passes_with_every_file_in_place_of_ours(capsys):
 
 
 @each_chapter
-def test_an_answer_that_passed_in_the_first_release_still_does(chapter):
-    answer = ROOT / f"tests/saved_states/0.1.0/my_exercises/{chapter.name}.py"
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_an_answer_that_passed_in_a_release_still_does(chapter, release):
+    answer = ROOT / f"tests/saved_states/{release}/my_exercises/{chapter.name}.py"
     assert run_checks(chapter, answer, Terminal())
+
+
+@each_chapter
+def test_so_does_a_build(chapter):
+    heart = Heart(chapter)
+    heart.file.parent.mkdir()
+    shutil.copy(ROOT / f"tests/saved_states/0.2.0/my_agent/{chapter.name}.py", heart.file)
+    assert heart.run_trials(Terminal())

@@ -1,6 +1,6 @@
 """What an earlier version stored must open, whole. The folders in saved_states/ never change.
 
-To keep the state of a new version, name a new folder: KEEP_STATE=tests/saved_states/0.2.0 pytest
+To keep the state of a new version, name a new folder: KEEP_STATE=tests/saved_states/0.3.0 pytest
 tests/test_saved_states.py --basetemp /tmp/oneloop
 """
 
@@ -84,7 +84,7 @@ def test_it_opens_whole(start, api, use, answers, home, workspace, saved):
 
     agent = start(*FLAGS, "--continue")
     assert list(FileHistory(home / "prompt-history-v1").load_history_strings()) == ["Xin chào"]
-    always = "Bash(true)" if saved else "Bash(mkdir -p .)"
+    always = "Bash(true)" if saved and saved.name == "0.1.0" else "Bash(mkdir -p .)"
     assert {rule.text for rule in agent.shared(Settings).rules} == {always, "Bash(make *)"}
     assert [todo["status"] for todo in agent.state["plan"]] == ["completed", "in_progress"]
     page = write_trace(agent.conversation.id, workspace.parent / "trace.html").read_text("utf-8")
