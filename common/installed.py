@@ -1,6 +1,4 @@
-"""Finding the Python that has the course's packages. This file runs without them, even on 3.7."""
-
-from __future__ import annotations
+"""Finding the Python that has the course's packages. This file runs without them, even on 3.6."""
 
 import os
 import signal
@@ -33,7 +31,7 @@ def run_py() -> str:
     return "python run.py" if here else f'python "{ROOT.as_posix()}/run.py"'
 
 
-def hand_over(args: list[str]) -> int:
+def hand_over(args: "list[str]") -> int:
     """Let the .venv's Python take our place, with the terminal and its Ctrl-C."""
     os.environ["ONELOOP_COMMAND"] = run_py()
     argv = [str(VENV / PYTHON), *args]

@@ -12,9 +12,9 @@ from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import folder_here
-from common.runtime.start.config import find_home
+from common.runtime.start.config import chosen_language, find_home
 from course.chapters import Chapter
-from course.language import chosen_language, translation
+from course.language import translation
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,13 @@ from course.exercises import checks_in, explain, functions_in, run_in_order
 TOP = """# This is your own {original}. Look for YOUR TURN, and write, in this order:
 #     {names}
 # Check your work with:  {command}
-# Then run it with:      {oneloop} run {short} --mine
+# Then run it with:      {oneloop} run {short} --mine --model you
 
 """
 TOP_IN_VIETNAMESE = """# Đây là bản {original} của riêng bạn. Tìm YOUR TURN, và viết theo thứ tự:
 #     {names}
 # Kiểm tra bài bằng:  {command}
-# Rồi chạy thử bằng:  {oneloop} run {short} --mine
+# Rồi chạy thử bằng:  {oneloop} run {short} --mine --model you
 
 """
 

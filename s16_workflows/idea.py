@@ -88,7 +88,7 @@ class Flow:
             raise ValueError(f"a run has at most {MAX_STEPS} steps, and limit must be 1 or more.")
         for step in steps:  # A second step of one name would be given the first one's result.
             if step.name in self._names or not re.fullmatch(r"[\w.-]{1,60}", step.name):
-                cure = "Give each step its own name, of letters, digits, dots and hyphens."
+                cure = "Give each step its own name, of letters, digits, `_`, `.` and `-`."
                 raise ValueError(f"a step cannot be named {step.name!r}. {cure}")
             self._names.add(step.name)
 

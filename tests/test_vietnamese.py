@@ -34,6 +34,7 @@ def test_the_variable_chooses_the_language(value, oneloop, monkeypatch):
 def test_a_dot_env_chooses_it_too_and_an_unknown_one_names_the_cure(oneloop, home, monkeypatch):
     write(home / ".env", "\ufeffONELOOP_LANG=vi\r\n")
     assert not oneloop("check", "s01", "--hint")[1].isascii()
+    assert "docs/vi/chapters/s06" in oneloop("run", "s06", "--demo")[1]
     monkeypatch.setenv("ONELOOP_LANG", "fr")
     assert oneloop("check", "s01") == (2, "ONELOOP_LANG is 'fr'. Set it to en or vi.\n")
 

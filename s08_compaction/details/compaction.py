@@ -47,7 +47,8 @@ def with_request_noted(
     agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
 ) -> list[Block]:
     keep.note_request(agent)
-    agent.state["window"] = window.size(agent)  # for a trace to show
+    if not agent.parent:
+        agent.state["window"] = window.size(agent)  # for a trace to show
     return inner(messages)
 
 

@@ -8,7 +8,7 @@ from common.runtime.demos.breaks import find_break
 from common.runtime.demos.demo import CannotPlay, Demo, DemoStopped, staged
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import announce
-from common.runtime.start.config import Config
+from common.runtime.start.config import Config, chosen_language
 from common.runtime.start.launch import Build, chapter_of, folder_of
 from common.text import clip_line
 from common.types import SetupError
@@ -30,6 +30,7 @@ def play_demo(
     """Returns 0, 1 if a check failed, or CANNOT_PLAY if a program is missing."""
     chapter = chapter_of(build)
     play = find_demo(build) if fault is None else find_break(fault)
+    lessons = "docs/chapters" if chosen_language() == "en" else "docs/vi/chapters"
     terminal.say(f"One Loop · {chapter} · demo", "bold")
     if config.endpoint is None and fault is None and "--demo" not in argv:
         terminal.warn("No model is configured, so this is the demo.")
@@ -48,7 +49,7 @@ def play_demo(
     terminal.note(f"Saved for `{ONELOOP} trace`, which opens it all. Add an id to start there:")
     for id, scene in demo.labels.items():
         terminal.note(f"  {id}  {clip_line(scene, 68)}")
-    terminal.note(f"The lesson is docs/chapters/{chapter}.md")
+    terminal.note(f"The lesson is {lessons}/{chapter}.md")
     if config.endpoint is None:
         terminal.say(OWN_PROMPTS)
     return 0

@@ -16,6 +16,7 @@ from common.types import SetupError
 COURSE_ENV = Path(__file__).resolve().parents[3] / ".env"
 DEFAULT_MODEL, DEFAULT_URL = ANTHROPIC.model, ANTHROPIC.url
 PROVIDER, MODEL = "ONELOOP_PROVIDER", "MODEL_ID"
+LANGUAGE, LANGUAGES = "ONELOOP_LANG", ("en", "vi")
 KEY, TOKEN, URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
 
 
@@ -35,6 +36,15 @@ def env_files(home: Path) -> list[Path]:
 def find_home() -> Path:
     named = os.environ.get("ONELOOP_HOME") or read_env(COURSE_ENV).get("ONELOOP_HOME")
     return Path(named or "~/.oneloop").expanduser().resolve()
+
+
+def chosen_language() -> str:
+    sources = [os.environ, *map(read_env, env_files(find_home()))]
+    value = next((found[LANGUAGE] for found in sources if found.get(LANGUAGE, "").strip()), "en")
+    language = re.split("[-_.]", value.strip().strip("\"'").lower())[0]  # cmd keeps the quotes.
+    if language not in LANGUAGES:
+        raise SetupError(f"{LANGUAGE} is {value!r}. Set it to {' or '.join(LANGUAGES)}.")
+    return language
 
 
 def load_config(provider: str | None = None) -> Config:
