@@ -1,4 +1,3 @@
-
 const byId = (id) => document.getElementById(id);
 const first = JSON.parse(byId("trace").textContent);
 const conversations = [first, ...first.others].sort((a, b) => a.created.localeCompare(b.created));
@@ -14,7 +13,9 @@ function laneOf(agent, name, children) {
   const frames = agent.frames.map((frame) => {
     const old = views;
     if (frame.replaces) views = [];
-    views.push(...frame.messages.map((message, i) => messageView(message, views.length + i, owner)));
+    views.push(
+      ...frame.messages.map((message, i) => messageView(message, views.length + i, owner)),
+    );
     if (isCompaction(frame)) markCompaction(views[0], old);
     return { ...frame, views, size: views.length, replaced: old.length };
   });
@@ -22,8 +23,16 @@ function laneOf(agent, name, children) {
   const sent = `Sent with every request: the system prompt and ${count(agent.tools.length, "tool")}`;
   const setup = el("pre", "", `${agent.system}\n\n${JSON.stringify(agent.tools, null, 2)}`);
   const list = el("div", "messages");
-  const node = el("section", "lane", el("h2", "", name), el("details", "", el("summary", "", sent), setup), list);
-  node.append(...children.filter((child) => !child.call || !answered.has(child.call)).map(childView));
+  const node = el(
+    "section",
+    "lane",
+    el("h2", "", name),
+    el("details", "", el("summary", "", sent), setup),
+    list,
+  );
+  node.append(
+    ...children.filter((child) => !child.call || !answered.has(child.call)).map(childView),
+  );
   if (agent.damage) node.append(el("pre", "", agent.damage));
   node.tabIndex = 0;
   node.ariaLabel = name;
@@ -31,7 +40,11 @@ function laneOf(agent, name, children) {
 }
 
 function markCompaction(view, old) {
-  const summary = el("summary", "", `Compaction: this one message replaces ${count(old.length, "message")}`);
+  const summary = el(
+    "summary",
+    "",
+    `Compaction: this one message replaces ${count(old.length, "message")}`,
+  );
   const before = el("details", "replaced", summary, ...old.map((node) => node.cloneNode(true)));
   for (const button of before.querySelectorAll("button")) button.disabled = true;
   view.classList.add("compacted");
@@ -43,20 +56,30 @@ function open(conversation) {
   const spawns = blocksOf(trace.frames).filter((block) => block.name === "teammate_spawn");
   const team = trace.children.filter((child) => spawns.some((block) => block.id === child.call));
   lanes = [
-    laneOf(trace, "lead", trace.children.filter((child) => !team.includes(child))),
+    laneOf(
+      trace,
+      "lead",
+      trace.children.filter((child) => !team.includes(child)),
+    ),
     ...team.map((mate) => laneOf(mate, mate.name, mate.children)),
   ];
   // All the lanes' frames, by the clock. One that has no time follows the frame before it.
   moves = lanes.flatMap((lane) => {
     let at = 0;
-    return lane.frames.map((frame) => ({ lane, frame, at: (at = Math.max(at, Number(frame.at) || 0)) }));
+    return lane.frames.map((frame) => ({
+      lane,
+      frame,
+      at: (at = Math.max(at, Number(frame.at) || 0)),
+    }));
   });
   moves.sort((a, b) => a.at - b.at);
   lanes[0].list.id = "messages";
   byId("lanes").replaceChildren(...lanes.map((lane) => lane.node));
   document.body.classList.toggle("team", team.length > 0);
   byId("post").hidden = !team.length;
-  byId("window").textContent = trace.window ? `The window holds ${count(trace.window, "token")}.` : "";
+  byId("window").textContent = trace.window
+    ? `The window holds ${count(trace.window, "token")}.`
+    : "";
   byId("notice").textContent = trace.scripted ? "Demo: scripted replies, estimated tokens." : "";
   document.title = byId("title").textContent = `One Loop · ${trace.chapter} · ${trace.id}`;
 }
@@ -65,16 +88,22 @@ function caption({ lane, frame }) {
   if (frame.problem) return `The turn ends: ${frame.problem}`;
   if (isCompaction(frame)) {
     const used = lane.frames.slice(0, lane.frames.indexOf(frame)).findLast((f) => f.usage)?.usage;
-    const share = used && trace.window ? ` The last request took ${tokensIn(used).toLocaleString("en")} of the window's ${count(trace.window, "token")}.` : "";
+    const share =
+      used && trace.window
+        ? ` The last request took ${tokensIn(used).toLocaleString("en")} of the window's ${count(trace.window, "token")}.`
+        : "";
     return `Compaction: a summary replaces ${count(frame.replaced, "message")}.${share}`;
   }
   if (frame.replaces) return "The history is replaced, in one step.";
   const { role, content } = frame.messages[0];
   const number = (type) => content.filter((block) => block.type === type).length;
-  if (number("tool_use")) return `The reply makes ${count(number("tool_use"), "call")}. It is appended first.`;
+  if (number("tool_use"))
+    return `The reply makes ${count(number("tool_use"), "call")}. It is appended first.`;
   if (role === "assistant") return "The reply calls no tool, so the loop ends.";
   if (number("tool_result")) return "The tools have run. Each result carries the id of its call.";
-  return content.flatMap(mailIn).length ? "Mail arrives through the inbox." : "Text for the model is appended.";
+  return content.flatMap(mailIn).length
+    ? "Mail arrives through the inbox."
+    : "Text for the model is appended.";
 }
 
 function stepViews(frames) {
@@ -88,14 +117,23 @@ function stepViews(frames) {
     const bar = el("div", "bar", el("span", "cached"), el("span", "fresh"));
     bar.firstChild.style.width = `${(100 * cached) / whole}%`;
     bar.lastChild.style.width = `${(100 * (all - cached)) / whole}%`;
-    return el("div", "step", `${++number}: ${all} in, ${cached} cached, ${frame.usage.output_tokens} out`, bar);
+    return el(
+      "div",
+      "step",
+      `${++number}: ${all} in, ${cached} cached, ${frame.usage.output_tokens} out`,
+      bar,
+    );
   });
 }
 
 function mailViews({ lane, frame }) {
-  const received = frame.replaces ? [] : frame.messages.filter((message) => message.role !== "assistant");
+  const received = frame.replaces
+    ? []
+    : frame.messages.filter((message) => message.role !== "assistant");
   const mail = received.flatMap((message) => message.content).flatMap(mailIn);
-  return mail.map(([, from, text]) => el("li", "", el("strong", "", `${from} → ${lane.name}`), ` ${text}`));
+  return mail.map(([, from, text]) =>
+    el("li", "", el("strong", "", `${from} → ${lane.name}`), ` ${text}`),
+  );
 }
 
 // Only what differs is touched, because a node that is moved loses the focus.
@@ -104,10 +142,16 @@ function fill(lane, frame) {
   const hadFocus = lane.node.contains(document.activeElement);
   for (const view of [...lane.list.children]) if (!wanted.includes(view)) view.remove();
   lane.list.append(...wanted.filter((view) => !view.isConnected));
-  if (hadFocus && !lane.node.contains(document.activeElement)) lane.node.focus({ preventScroll: true });
+  if (hadFocus && !lane.node.contains(document.activeElement))
+    lane.node.focus({ preventScroll: true });
   // The end of the last message, unless that would hide its start.
   const last = lane.list.lastChild;
-  lane.node.scrollTop = last ? Math.min(last.offsetTop - 40, last.offsetTop + last.offsetHeight + 16 - lane.node.clientHeight) : 0;
+  lane.node.scrollTop = last
+    ? Math.min(
+        last.offsetTop - 40,
+        last.offsetTop + last.offsetHeight + 16 - lane.node.clientHeight,
+      )
+    : 0;
 }
 
 function show(index) {
@@ -126,11 +170,15 @@ function show(index) {
   const side = document.querySelector("aside");
   const latest = byId(lanes.length > 1 ? "mail" : "steps");
   side.scrollTop = latest.offsetTop + latest.offsetHeight + 16 - side.clientHeight;
-  const here = scenes.findLastIndex((scene) => scene.trace === trace && scene.from < Math.max(1, framesOf(lanes[0]).length));
+  const here = scenes.findLastIndex(
+    (scene) => scene.trace === trace && scene.from < Math.max(1, framesOf(lanes[0]).length),
+  );
   byId("scenes").selectedIndex = here;
 }
 
-const scenes = conversations.flatMap((each) => each.scenes.map((scene) => ({ ...scene, trace: each })));
+const scenes = conversations.flatMap((each) =>
+  each.scenes.map((scene) => ({ ...scene, trace: each })),
+);
 
 function goTo(scene) {
   if (scene.trace !== trace) open(scene.trace);
@@ -144,14 +192,24 @@ byId("scenes").onchange = (event) => goTo(scenes[event.target.selectedIndex]);
 byId("back").onclick = () => show(shown - 1);
 byId("forward").onclick = () => show(shown + 1);
 // A presenter's clicker sends PageUp and PageDown.
-const MOVES = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -Infinity, End: Infinity };
+const MOVES = {
+  ArrowRight: 1,
+  PageDown: 1,
+  ArrowLeft: -1,
+  PageUp: -1,
+  Home: -Infinity,
+  End: Infinity,
+};
 const SCROLLS = { ArrowDown: 60, ArrowUp: -60 };
 document.onkeydown = (event) => {
   if (event.altKey || event.metaKey) return;
   if (event.key in MOVES) {
     show(shown + MOVES[event.key]);
   } else if (event.key in SCROLLS && !event.target.closest("select, aside, pre")) {
-    (event.target.closest(".lane") ?? document.querySelector(".active"))?.scrollBy(0, SCROLLS[event.key]);
+    (event.target.closest(".lane") ?? document.querySelector(".active"))?.scrollBy(
+      0,
+      SCROLLS[event.key],
+    );
   } else {
     return;
   }

@@ -9,7 +9,7 @@ import pytest
 from course.build import Heart
 from course.chapters import all_chapters, find_chapter
 from course.exercises import WarmUp
-from tests.helpers import CHAPTERS
+from tests.helpers import CHAPTERS, ROOT
 from tests.test_trace import HOSTILE
 
 pytestmark = pytest.mark.browser
@@ -181,3 +181,13 @@ def test_the_later_mechanisms_run(page):
     for effect in "The child saw it", "Tea is green", "Schedule 1", "no longer parses", "Compacted":
         assert effect in said
     assert page.locator(".message").count() == 1
+
+
+def test_work_that_0_2_0_saved_opens(page):
+    answer = (ROOT / "tests/saved_states/0.2.0/my_agent/s05_todo.py").read_text("utf-8")
+    page.goto("index.html")
+    for kind in "file", "passed":
+        key = f"oneloop:1:{kind}:my_agent/s05_todo.py"
+        page.evaluate("([key, text]) => localStorage.setItem(key, text)", [key, answer])
+    widget = Widget(page, Heart(find_chapter("s05")))
+    assert widget.verdict() == "All checks pass." and widget.downloaded()[1] == answer

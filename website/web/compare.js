@@ -11,19 +11,26 @@ export async function start(node) {
     if (!(names.includes(from) && names.includes(to) && from < to)) [from, to] = ["s01", "s02"];
     [old.value, later.value] = [from, to];
     const between = names.filter((name) => name > from && name <= to);
-    const [pair, ...added] = await Promise.all([`${from}-${to}`, ...between].map((name) => fetchJson(`compare/${name}.json`)));
+    const [pair, ...added] = await Promise.all(
+      [`${from}-${to}`, ...between].map((name) => fetchJson(`compare/${name}.json`)),
+    );
     if (old.value !== from || later.value !== to) return;
     const parts = ["wiring", "ideas", "details", "system prompt", "tools"].flatMap((part) => {
       const html = pair[part] ?? added.map((chapter) => chapter[part]).join("");
-      return [el("h2", {}, text[part]), html ? el("div", { innerHTML: html }) : el("p", {}, text.same)];
+      return [
+        el("h2", {}, text[part]),
+        html ? el("div", { innerHTML: html }) : el("p", {}, text.same),
+      ];
     });
     node.lastChild.replaceChildren(...parts);
-    for (const link of node.querySelectorAll("a[href]")) link.href = new URL(link.getAttribute("href"), root);
+    for (const link of node.querySelectorAll("a[href]"))
+      link.href = new URL(link.getAttribute("href"), root);
   }
 
   // The one that was not touched gives way, so that the earlier chapter is always first.
   node.onchange = ({ target }) => {
-    if (old.value >= later.value && target === old) later.value = names[old.selectedIndex + 1] ?? old.value;
+    if (old.value >= later.value && target === old)
+      later.value = names[old.selectedIndex + 1] ?? old.value;
     if (old.value >= later.value) old.value = names[names.indexOf(later.value) - 1];
     location.hash = `${old.value}-${later.value}`;
   };

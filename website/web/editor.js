@@ -26,14 +26,18 @@ export function makeEditor(parent, { text, label, onChange, onCheck }) {
     extensions: [
       keymap.of([{ key: "Mod-Enter", run: () => (onCheck(), true) }, indentWithTab]),
       // Even when Esc also closes a list of completions, the next Tab leaves the editor.
-      EditorView.domEventObservers({ keydown: (event, view) => event.key === "Escape" && view.setTabFocusMode(5000) }),
+      EditorView.domEventObservers({
+        keydown: (event, view) => event.key === "Escape" && view.setTabFocusMode(5000),
+      }),
       basicSetup,
       python(),
       indentUnit.of("    "),
       syntaxHighlighting(colours),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),
-      EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString())),
+      EditorView.updateListener.of(
+        (update) => update.docChanged && onChange(update.state.doc.toString()),
+      ),
     ],
   });
   return {

@@ -14,14 +14,21 @@ export async function open(details) {
   const status = el("p", { role: "status" });
   let exercise, makeEditor;
   try {
-    [{ [verb]: exercise }, { makeEditor }] = await Promise.all([fetchJson(`exercises/${chapter}-${document.documentElement.lang}.json`), import(new URL("python/editor.js", root))]);
+    [{ [verb]: exercise }, { makeEditor }] = await Promise.all([
+      fetchJson(`exercises/${chapter}-${document.documentElement.lang}.json`),
+      import(new URL("python/editor.js", root)),
+    ]);
   } catch {
-    return details.replaceChildren(details.firstChild, el("p", {}, `${text.cannot_load} ${command}`));
+    return details.replaceChildren(
+      details.firstChild,
+      el("p", {}, `${text.cannot_load} ${command}`),
+    );
   }
   if (details.querySelector(".cm-editor")) return;
   const { file, starter } = exercise;
   const [place, output] = [el("div"), terminal(text.output)];
-  const tell = (message, kind = "") => Object.assign(status, { textContent: message, className: kind });
+  const tell = (message, kind = "") =>
+    Object.assign(status, { textContent: message, className: kind });
   const print = (what) => () => (output.replaceChildren(what), tell(""));
   const stop = button(text.stop, () => listener?.({ stopped: text.stopped }));
   stop.disabled = true;
@@ -75,7 +82,14 @@ export async function open(details) {
   ];
   buttons[0].classList.add("md-button--primary");
   const about = el("p", { className: "about" }, el("code", {}, file), " ", text.keys);
-  details.replaceChildren(details.firstChild, about, place, el("div", { className: "row" }, ...buttons), status, output);
+  details.replaceChildren(
+    details.firstChild,
+    about,
+    place,
+    el("div", { className: "row" }, ...buttons),
+    status,
+    output,
+  );
   const editor = makeEditor(place, {
     text: saved.read(file) ?? starter,
     label: text.editor,
@@ -86,6 +100,7 @@ export async function open(details) {
   // Another tab has this exercise open. Follow it, or our next key would overwrite its work.
   addEventListener("storage", ({ key }) => {
     const latest = saved.read(file);
-    if (key === saved.FILE + file && latest !== null && latest !== editor.text) editor.text = latest;
+    if (key === saved.FILE + file && latest !== null && latest !== editor.text)
+      editor.text = latest;
   });
 }

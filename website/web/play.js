@@ -8,16 +8,36 @@ export async function start(node) {
   document.head.append(el("link", { rel: "stylesheet", href: new URL("web/messages.css", root) }));
   const settings = node.querySelector("form");
   const { chapter } = settings.elements;
-  const mode = el("select", { name: "mode" }, ...["default", "acceptEdits", "plan"].map((name) => el("option", {}, name)));
+  const mode = el(
+    "select",
+    { name: "mode" },
+    ...["default", "acceptEdits", "plan"].map((name) => el("option", {}, name)),
+  );
   const command = () => `python ${chapter.selectedOptions[0].dataset.name}/code.py --model you`;
   const note = el("p", { className: "about" });
   const output = terminal(text.output);
   const [label, choices, files] = [el("span"), el("div", { className: "row choices" }), el("div")];
   const input = el("input", { autocomplete: "off", autocapitalize: "off", spellcheck: false });
-  const line = el("form", { className: "row line" }, el("label", {}, label, input), button(text.send, () => send(input.value)));
+  const line = el(
+    "form",
+    { className: "row line" },
+    el("label", {}, label, input),
+    button(text.send, () => send(input.value)),
+  );
   const [heading, messages] = [el("p"), el("div", { className: "messages", tabIndex: 0 })];
-  const right = el("div", {}, heading, messages, el("details", {}, el("summary", {}, text.files), files));
-  const both = el("div", { className: "halves", hidden: true }, el("div", {}, output, line, choices), right);
+  const right = el(
+    "div",
+    {},
+    heading,
+    messages,
+    el("details", {}, el("summary", {}, text.files), files),
+  );
+  const both = el(
+    "div",
+    { className: "halves", hidden: true },
+    el("div", {}, output, line, choices),
+    right,
+  );
   let worker;
 
   function send(typed) {
@@ -30,16 +50,26 @@ export async function start(node) {
 
   function receive(message) {
     if ("say" in message) output.say(message.say, message.style);
-    if ("crashed" in message) output.say(`${message.crashed}\n${text.cannot_load} ${command()}\n`, "red");
+    if ("crashed" in message)
+      output.say(`${message.crashed}\n${text.cannot_load} ${command()}\n`, "red");
     if ("ask" in message) {
       label.textContent = message.ask;
-      choices.replaceChildren(...message.choices.map((choice) => button(choice, () => send(choice))));
+      choices.replaceChildren(
+        ...message.choices.map((choice) => button(choice, () => send(choice))),
+      );
     }
     if (message.messages) {
       heading.replaceChildren(el("code", {}, `len(messages) = ${message.messages.length}`));
-      messages.replaceChildren(...message.messages.map((each, i) => messageView(each, i, { children: [] })));
+      messages.replaceChildren(
+        ...message.messages.map((each, i) => messageView(each, i, { children: [] })),
+      );
       messages.scrollTop = messages.scrollHeight;
-      files.replaceChildren(...Object.entries(message.files).flatMap(([name, body]) => [el("h4", {}, name), el("pre", { className: "terminal" }, body)]));
+      files.replaceChildren(
+        ...Object.entries(message.files).flatMap(([name, body]) => [
+          el("h4", {}, name),
+          el("pre", { className: "terminal" }, body),
+        ]),
+      );
     }
   }
 

@@ -17,7 +17,9 @@ export function terminal(label) {
   node.say = (text, style = "") => {
     node.append(el("span", { className: style }, text));
     if (node.childNodes.length > MAX_SHOWN) node.firstChild.remove();
-    scrolling ||= requestAnimationFrame(() => ([scrolling, node.scrollTop] = [0, node.scrollHeight]));
+    scrolling ||= requestAnimationFrame(
+      () => ([scrolling, node.scrollTop] = [0, node.scrollHeight]),
+    );
   };
   return node;
 }

@@ -26,7 +26,8 @@ function set(key, text) {
 export const read = (file) => get(FILE + file);
 export const write = (file, text) => set(FILE + file, text);
 export const markPassed = (file, text) => set(PASSED + file, text);
-export const stateOf = (file) => (read(file) === null ? "new" : read(file) === get(PASSED + file) ? "done" : "started");
+export const stateOf = (file) =>
+  read(file) === null ? "new" : read(file) === get(PASSED + file) ? "done" : "started";
 
 export function putAside(file, text) {
   let number = 1;
@@ -41,16 +42,34 @@ export function download(name, data) {
 
 export async function downloadAll() {
   const { strToU8, zipSync } = await import(new URL("python/editor.js", root));
-  const keys = [...Object.keys(localStorage), ...unsaved.keys()].filter((key) => key.startsWith(FILE));
-  download("my-work.zip", zipSync(Object.fromEntries(keys.map((key) => [key.slice(FILE.length), strToU8(get(key))]))));
+  const keys = [...Object.keys(localStorage), ...unsaved.keys()].filter((key) =>
+    key.startsWith(FILE),
+  );
+  download(
+    "my-work.zip",
+    zipSync(Object.fromEntries(keys.map((key) => [key.slice(FILE.length), strToU8(get(key))]))),
+  );
 }
 
 export async function showProgress(node) {
   const text = await words();
   for (const row of node.querySelectorAll("tr[data-name]")) {
-    for (const [verb, folder] of [["check", "my_exercises"], ["build", "my_agent"]]) {
+    for (const [verb, folder] of [
+      ["check", "my_exercises"],
+      ["build", "my_agent"],
+    ]) {
       const state = stateOf(`${folder}/${row.dataset.name}.py`);
-      row.append(el("td", {}, el("a", { className: state, href: `chapters/${row.dataset.name}.html#${verb}` }, text[state])));
+      row.append(
+        el(
+          "td",
+          {},
+          el(
+            "a",
+            { className: state, href: `chapters/${row.dataset.name}.html#${verb}` },
+            text[state],
+          ),
+        ),
+      );
     }
   }
   node.append(button(text.download_all, downloadAll));

@@ -9,7 +9,8 @@ export function el(tag, properties = {}, ...children) {
   return node;
 }
 
-export const button = (label, onclick) => el("button", { type: "button", className: "md-button", onclick }, label);
+export const button = (label, onclick) =>
+  el("button", { type: "button", className: "md-button", onclick }, label);
 
 const fetched = new Map();
 export async function fetchJson(path) {
@@ -37,7 +38,10 @@ each("#progress", async (node) => (await import("./saved.js")).showProgress(node
 each(".listing", () => {
   for (const range of new URLSearchParams(location.search).get("lines")?.split(",") ?? []) {
     const [first, last] = range.split("-").map(Number);
-    each(".listing code > span", (line, i) => i + 1 >= first && i < last && line.classList.add("quoted"));
+    each(
+      ".listing code > span",
+      (line, i) => i + 1 >= first && i < last && line.classList.add("quoted"),
+    );
   }
 });
 
@@ -49,7 +53,10 @@ each("#search", (form) => {
   form.onsubmit = () => (document.querySelector(".md-search-result__link")?.click(), false);
   document.querySelector(".md-search-result__list").onclick = () => (shown.checked = false);
   const box = form.closest(".md-search");
-  box.addEventListener("focusout", (event) => event.relatedTarget && !box.contains(event.relatedTarget) && (shown.checked = false));
+  box.addEventListener(
+    "focusout",
+    (event) => event.relatedTarget && !box.contains(event.relatedTarget) && (shown.checked = false),
+  );
   box.onkeydown = (event) => {
     if (event.key === "Escape") [shown.checked] = [false, event.target.blur()];
   };

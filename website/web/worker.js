@@ -39,9 +39,14 @@ async function parseBash(command) {
 }
 
 async function start() {
-  const env = { ONELOOP_COMMAND: "python run.py", TZ: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  const env = {
+    ONELOOP_COMMAND: "python run.py",
+    TZ: Intl.DateTimeFormat().resolvedOptions().timeZone,
+  };
   const [python, files] = await Promise.all([
-    import(here("pyodide.mjs")).then(({ loadPyodide }) => loadPyodide({ env, stdout: say, stderr: say, stdin: () => null })),
+    import(here("pyodide.mjs")).then(({ loadPyodide }) =>
+      loadPyodide({ env, stdout: say, stderr: say, stdin: () => null }),
+    ),
     fetchFiles(),
   ]);
   unpack(files, python.FS);
