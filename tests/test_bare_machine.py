@@ -34,12 +34,14 @@ def nothing(tmp_path, monkeypatch):
 
 @posix
 @pytest.mark.parametrize("chapter", [name for name in CHAPTERS if name[:3] != "s13"])
+@pytest.mark.slow
 def test_demos_need_no_git_or_python3(chapter, no_git_or_python3, oneloop):
     code, out = oneloop("run", chapter, "--demo", *["--sandbox", "off"] * (chapter > "s04"))
     assert code == 0 and "✓" in out, out
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
+@pytest.mark.slow
 def test_with_no_bash_a_demo_plays_or_names_the_cure(chapter, nothing, oneloop):
     code, out = oneloop("run", chapter, "--demo")
     if chapter.startswith(NEED_NO_SHELL):

@@ -23,6 +23,7 @@ def test_each_demo_passes_its_own_checks_while_stepping(chapter, capsys):
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
+@pytest.mark.slow
 def test_each_demo_has_its_effects_on_the_last_chapters_wiring(chapter, home):
     with staged(wiring(CHAPTERS[-1]), [], Terminal(), home) as demo:
         demo.other_answers = "yes"

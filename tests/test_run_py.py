@@ -63,6 +63,7 @@ def test_code_py_uses_the_courses_venv_and_keeps_its_arguments(course, workspace
     assert done.returncode == 2 and f'`python "{course.as_posix()}/run.py" setup`' in done.stderr
 
 
+@pytest.mark.slow
 def test_no_network_gets_the_cure(course):
     done = bare("run.py")
     assert done.returncode == 2 and "Traceback" not in done.stderr

@@ -1,5 +1,6 @@
 """Finishing real work: leaving the sandbox, a dev server, and the answers to a question."""
 
+import os
 import socket
 import sys
 
@@ -85,7 +86,8 @@ def test_a_dev_server_and_its_page_take_one_question(boxed, use, answers):
     with socket.create_server(("127.0.0.1", 0)) as ours:  # The same port is free in the sandbox.
         port = ours.getsockname()[1]
         agent, answers[:] = boxed(build=s11), ["y"]
-        use(agent, call("job_start", command=f"{sys.executable} -m http.server {port}"))
+        python = os.path.realpath(sys.executable)  # The venv may be in /tmp, which is hidden.
+        use(agent, call("job_start", command=f"{python} -m http.server {port}"))
         fetch = bash(f"curl -s http://localhost:{port}/notes.txt")
         assert eventually(lambda: "till" in use(agent, fetch)[0]["content"])
         assert use(agent, bash(f"curl -so page localhost:{port}"))[0]["is_error"]

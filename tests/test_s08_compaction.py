@@ -173,6 +173,7 @@ def test_a_window_given_in_thousands_is_refused(start):
         start("--context-window", "128")
 
 
+@pytest.mark.slow
 def test_a_thousand_steps_in_a_small_window(small, api, workspace):
     write(workspace / "page", "a line of the page\n" * 200)
     agent, memory = small(), []

@@ -106,6 +106,7 @@ def test_a_claim_comes_back_when_its_owner_is_killed(board):
     assert "last owner stopped" in board.claim("a")["note"]
 
 
+@pytest.mark.slow
 def test_eight_processes_claim_each_of_1000_tasks_once(board):
     fill(board, 1000)
     race = """

@@ -3,7 +3,7 @@
 With no words, it sets the course up in .venv and starts chapter 1. These words are its own:
 
   test        run the tests; further words go to pytest
-  answers     try right and wrong answers to every exercise
+  answers     try right and wrong answers to every exercise, and run the slowest tests
   coverage    check that the tests reach every line of each idea.py
   browser     use the built site in Chromium
   test-live   run five small tasks on the model that you have configured
@@ -36,8 +36,8 @@ PEER = VENV / "mini"  # mini-swe-agent, in a venv of its own
 TEST, DEV = ["test"], ["test", "dev"]
 # For each task: the extras that it needs, and the modules that it runs in turn.
 TASKS = {
-    "test": (TEST, ["pytest -n 3 -m 'not answers and not browser'"]),
-    "answers": (TEST, ["pytest -q -n 3 -m answers"]),
+    "test": (TEST, ["pytest -n 3 -m 'not (answers or slow or browser)'"]),
+    "answers": (TEST, ["pytest -q -n 3 -m 'answers or slow'"]),
     # Tracing nearly doubles the time, so this runs only the chapters' own tests.
     "coverage": (
         TEST,
