@@ -7,10 +7,11 @@ import sys
 import pytest
 
 from common.runtime.offline.script import call
+from common.runtime.start.workspace import playground
 from common.runtime.system.windows import GIT_FOLDERS
 from course.chapters import find_chapter
 from s15_harness.details import git_grep
-from tests.helpers import CHAPTERS, ROOT, write
+from tests.helpers import CHAPTERS, ROOT, need, write
 from tests.machine import posix
 
 pytestmark = pytest.mark.bare_machine
@@ -59,6 +60,14 @@ def test_every_exercise_can_be_passed(chapter, verb, folder, nothing, oneloop, w
     assert code == 0 and "All checks pass" in out, out
 
 
+@posix
+def test_teammates_need_no_python3(tmp_path, oneloop, request):
+    git = need(shutil.which("git"), "git")
+    request.getfixturevalue("no_git_or_python3")
+    (tmp_path / "programs/git").symlink_to(git)
+    assert oneloop("run", "s13", "--demo", "--sandbox", "off")[0] == 0
+
+
 def test_you_can_play_the_model_in_the_playground_and_trace_it(
     nothing, oneloop, monkeypatch, home, workspace
 ):
@@ -72,8 +81,6 @@ def test_you_can_play_the_model_in_the_playground_and_trace_it(
 
 
 def test_the_playground_becomes_a_repository_once_there_is_a_git(home, monkeypatch):
-    from common.runtime.start.workspace import playground
-
     with monkeypatch.context() as before:
         before.setenv("PATH", "")
         write(playground(home) / "app.py", "mine")
