@@ -74,8 +74,7 @@ def test_search_by_keyboard(page):
     page.goto("index.html")
     page.locator("#search input").focus()
     page.keyboard.type("call has MANY needs")
-    page.locator(".md-search-result__link").first.wait_for()
-    page.wait_for_timeout(300)
+    page.locator(".md-search-result__item:first-child h2:has-text('many needs')").wait_for()
     page.keyboard.press("Enter")
     page.wait_for_url("**/s03_permissions.html#2-one-call-has-many-needs")
 

@@ -51,13 +51,16 @@ each("#search", (form) => {
   input.oninput = async () => (await import("./search.js")).search(input);
   shown.addEventListener("change", () => shown.checked && setTimeout(() => input.focus(), 200));
   form.onsubmit = () => (document.querySelector(".md-search-result__link")?.click(), false);
-  document.querySelector(".md-search-result__list").onclick = () => (shown.checked = false);
+  const results = document.querySelector(".md-search-result__list");
+  results.addEventListener("click", () => (shown.checked = false));
   const box = form.closest(".md-search");
   box.addEventListener(
     "focusout",
     (event) => event.relatedTarget && !box.contains(event.relatedTarget) && (shown.checked = false),
   );
   box.onkeydown = (event) => {
-    if (event.key === "Escape") [shown.checked] = [false, event.target.blur()];
+    if (event.key !== "Escape") return;
+    shown.checked = false;
+    event.target.blur();
   };
 });
