@@ -43,13 +43,15 @@ def no_symlink(*_, **__):
 
 @pytest.fixture(autouse=True)
 def skip_when_it_reaches_for_what_is_missing(request, monkeypatch):
+    if WINDOWS:
+        monkeypatch.setattr(os, "symlink", no_symlink)
     if request.node.get_closest_marker("bare_machine"):
         return
     if NO_BASH:
         monkeypatch.setattr(SYSTEM, "shell", lambda command: need(None, "bash"))
     if NO_BASH or NO_GIT:
         monkeypatch.setattr(
-            Demo, "needs", lambda demo, *names: [need(not lacking(n), n) for n in names]
+            Demo, "needs", lambda self, *programs: [need(not lacking(p), p) for p in programs]
         )
     if ABSENT:
         start = subprocess.Popen.__init__
@@ -62,7 +64,6 @@ def skip_when_it_reaches_for_what_is_missing(request, monkeypatch):
 
         monkeypatch.setattr(subprocess.Popen, "__init__", checked)
     if WINDOWS:
-        monkeypatch.setattr(os, "symlink", no_symlink)
         for owner, name, what in (
             (os, "mkfifo", "named pipes"),
             (pexpect, "spawn", "a POSIX terminal"),
