@@ -6,10 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.installed import ROOT as ROOT
 from common.runtime.start.launch import Build
 from common.types import SetupError
-
-ROOT = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True, order=True)

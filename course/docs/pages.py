@@ -58,15 +58,13 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case ["tail", chapter, fault, last]:
             body = fenced("text", "\n".join(transcript(chapter, fault).splitlines()[-int(last) :]))
         case ["scene" | "brief" as kind, chapter, *numbers]:
-            scenes = re.split(r"\n\n(?=# )", transcript(chapter))
-            text = "\n\n".join(scenes[int(number)] for number in numbers)
+            text = "\n\n".join(scene(chapter, number) for number in numbers)
             body = fenced("text", without_results(text) if kind == "brief" else text)
         case ["diagram", seam, label]:
             files[page.with_suffix(".svg")] = draw(seam, label, language_of(page))
             body = f"![{words['diagram']}: {label}]({page.stem}.svg)"
         case ["picture", chapter, number]:
-            scene = re.split(r"\n\n(?=# )", transcript(chapter))[int(number)]
-            files[ROOT / "docs/demo.svg"] = picture(scene.rstrip())
+            files[ROOT / "docs/demo.svg"] = picture(scene(chapter, number).rstrip())
             body = f"![{words['picture']}]({link(ROOT / 'docs/demo.svg', page)})"
         case ["translated"]:
             body = words["translated"].format(link(original_of(page), page))
@@ -79,6 +77,10 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case _:
             raise ValueError(f"{page} has a marker of no known kind: {marker[1]}")
     return f"{marker[1]}\n\n{body}\n\n<!-- end -->"
+
+
+def scene(chapter: str, number: str) -> str:
+    return re.split(r"\n\n(?=# )", transcript(chapter))[int(number)]
 
 
 def without_results(text: str) -> str:

@@ -15,11 +15,11 @@ from typing import Any
 import common.agent
 from common.agent import Agent
 from common.installed import ONELOOP
+from common.installed import ROOT as ROOT
 from common.loop import agent_loop
 from common.ports import Display
 from common.runtime.exercises.slips import Watch
 
-ROOT = Path(__file__).resolve().parents[3]
 FOLDER = "my_agent"
 IN_THE_COURSE = ROOT / FOLDER
 CHAPTER = re.compile(r"s\d\d_")

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 
-from common.installed import ONELOOP
+from common.installed import ONELOOP, ROOT
 from common.runtime.wires import ollama
 from common.runtime.wires.providers import ANTHROPIC, PROVIDERS, SHELL, Endpoint, Provider
 from common.types import SetupError
 
-COURSE_ENV = Path(__file__).resolve().parents[3] / ".env"
+COURSE_ENV = ROOT / ".env"
 DEFAULT_MODEL, DEFAULT_URL = ANTHROPIC.model, ANTHROPIC.url
 PROVIDER, MODEL = "ONELOOP_PROVIDER", "MODEL_ID"
 LANGUAGE, LANGUAGES = "ONELOOP_LANG", ("en", "vi")
