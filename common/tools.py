@@ -124,7 +124,7 @@ def check(agent: Caller, block: Block) -> Call:
     args = found.arguments.check(check_json(block["input"]))
     effect = found.effect(args)
     if effect.kind in ("read", "edit"):
-        SYSTEM.check_name(effect.target)
+        SYSTEM.check_name(effect.target)  # On Windows, a name such as NUL is no file.
     return Call(block["id"], found.name, args, effect, aliases=found.aliases)
 
 
