@@ -9,6 +9,7 @@ from typing import NoReturn
 from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
 from common.runtime.start import cli as chapter_cli
+from common.runtime.start.flags import positive
 from common.runtime.wires.providers import PROVIDERS
 from common.text import printable
 from common.types import SetupError
@@ -54,6 +55,24 @@ def parser() -> ArgumentParser:
     add = commands.add_parser("trace", help="make a page of a saved conversation").add_argument
     add("id", nargs="?", help="the conversation's id (default: the latest, demos included)")
     add("-o", "--output", type=Path, metavar="FILE", help="default: trace-ID.html")
+
+    add = commands.add_parser("eval", help="score agents on tasks").add_argument
+    tasks = "a task's folder, a folder of tasks, or `tuning`, `unseen` or one of the bundled tasks"
+    add("tasks", nargs="*", metavar="TASKS", help=f"{tasks} (default: all that are bundled)")
+    agent = 'a chapter with any flags, as in "s02 --with mine.py", or a Python file that takes -p'
+    add("--agent", action="append", metavar="A", help=f"{agent}; repeat it to compare")
+    add("--model", metavar="M", help="default: MODEL_ID")
+    add("--runs", type=positive, default=1, metavar="N", help="of each task (default: 1)")
+    add("--seconds", type=float, default=300, metavar="S", help="for one run (default: 300)")
+    add("--max-cost", type=float, metavar="DOLLARS", help="a budget for all the runs together")
+    add("--max-tokens", type=positive, metavar="N", help="the same, in tokens")
+    add("--json", type=Path, metavar="FILE", help="write each run's result there")
+    add("--yes", action="store_true", help="ask nothing, even where there is no sandbox")
+
+    local = commands.add_parser("local", help="get a small model that needs no key, and try it")
+    add = local.add_mutually_exclusive_group().add_argument
+    add("--yes", action="store_true", help="do not ask before the download")
+    add("--remove", action="store_true", help="delete the model")
 
     commands.add_parser("setup", help="choose a provider for the model, try it, and save it")
     doctor = commands.add_parser(
@@ -107,6 +126,14 @@ def carry_out(options: Namespace) -> int:
 
             page = write_trace(options.id, options.output)
             print(f"Open this in a browser, and step with the arrow keys:\n{page.as_uri()}")
+        case "eval":
+            from course.evaluation.evaluate import evaluate
+
+            return evaluate(options)
+        case "local":
+            from course.local.command import get_local_model, remove_local_model
+
+            return remove_local_model() if options.remove else get_local_model(options.yes)
         case "doctor":
             from course.doctor import doctor
 

@@ -26,6 +26,7 @@ class Sandbox:
         self.decoys: dict[Path, Path] = {}  # what commands see in place of a missing .claude
         self.let_out: set[tuple[Agent, str]] = set()  # the calls that the user has let leave it
         self.placeholders: set[Path] = set()
+        self.hidden: list[Path] = []  # what commands cannot see, beside the user's secrets
 
     def hold_the_place(self, workspace: Path) -> None:
         """A mount needs a folder. What the user then saves in it is not taken for a command's."""
@@ -80,7 +81,7 @@ def mounts(agent: Agent, temp: Path) -> list[str]:
         Path("/tmp"): ["--bind", str(temp)],
         Path("/run"): ["--tmpfs"],  # Its sockets lead to services that run outside the sandbox.
     }
-    hidden = [path for path in secret_paths(agent) if path.exists()]
+    hidden = [path for path in secret_paths(agent) + agent.shared(Sandbox).hidden if path.exists()]
     for path in hidden:
         plan[path] = ["--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
     # .git gets a mount of its own because a mount point cannot be renamed and replaced.

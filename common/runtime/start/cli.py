@@ -1,6 +1,7 @@
 """The command line, the same in every chapter."""
 
 import gc
+import importlib
 import io
 import os
 import signal
@@ -15,6 +16,8 @@ from common.installed import ONELOOP
 from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import Mine, announce, in_use
+from common.runtime.local.files import LOCAL, find_file, is_local
+from common.runtime.local.wire import LocalWire
 from common.runtime.start.config import COURSE_ENV, Config, how_to_connect, load_config
 from common.runtime.start.launch import (
     Build,
@@ -33,7 +36,7 @@ from common.runtime.wires.providers import ANTHROPIC
 from common.text import count, printable
 from common.types import SetupError
 
-OFFER = "Go on now? [p]lay the model, [s]et up a real one, or Enter to leave: "
+OFFER = "Go on now? Get a [l]ocal model, [s]et up a hosted one, [p]lay it, or Enter to leave: "
 
 
 def main(build: Build) -> NoReturn:
@@ -55,7 +58,11 @@ def prepare_process() -> None:
 
 def run(build: Build, argv: Sequence[str]) -> int:
     """Run a chapter with these flags, and return the exit code."""
-    agent = prepare(build, argv)
+    try:
+        agent = prepare(build, argv)
+    except SetupError as error:
+        print(printable(str(error)), file=sys.stderr)
+        return 2
     if agent.options.mine and not in_use():
         return run_mine(build, argv)
     agent.display = terminal = Terminal(progress_only=is_one_off(agent))
@@ -111,9 +118,16 @@ def demo_then_offer(
     if answer in ("p", "play", "y", "yes"):
         return run(build, [*argv, "--model", YOU])
     if answer in ("s", "setup"):
-        setup = subprocess.run([sys.executable, "-m", "course", "setup"], cwd=COURSE_ENV.parent)
-        return setup.returncode or run(build, argv)
+        return run_command("setup") or run(build, argv)
+    if answer in ("l", LOCAL):
+        return run_command(LOCAL) or run(build, [*argv, "--model", LOCAL])
     return 0
+
+
+def run_command(name: str) -> int:
+    code = subprocess.call([sys.executable, "-m", "course", name], cwd=COURSE_ENV.parent)
+    importlib.invalidate_caches()  # The command may have installed packages.
+    return code
 
 
 def wants_demo(agent: Agent, config: Config) -> bool:
@@ -132,15 +146,19 @@ def wants_demo(agent: Agent, config: Config) -> bool:
         return True
     # The user's own prompt is never met with a script, and nor is a provider of their choice.
     expects_a_model = own_work or options.provider or config.provider is not ANTHROPIC
-    return not (config.endpoint or expects_a_model or (options.model or config.model_id) == YOU)
+    model_id = options.model or config.model_id
+    return not (config.endpoint or expects_a_model or model_id == YOU or is_local(model_id))
 
 
 def choose_model(model_id: str, config: Config) -> Model:
     if model_id == YOU:
         return Model(wire=PersonWire())
+    if is_local(model_id):
+        return Model(wire=LocalWire(find_file(model_id, config.home), config.home))
     if config.endpoint is None:
         cause = f"No endpoint is set for {config.provider.name}."
-        raise SetupError(f"{cause} {how_to_connect(config)} Or try `--model you`, or --demo.")
+        others = "With no key, try `--model local`, `--model you`, or --demo."
+        raise SetupError(f"{cause} {how_to_connect(config)} {others}")
     return Model(config.endpoint)
 
 
@@ -166,6 +184,8 @@ def set_up(agent: Agent, chapter: str, config: Config) -> AbstractContextManager
     display.say(f"One Loop · {chapter}", "bold")
     if model_id == YOU:
         display.note("You play the model, and token counts are estimates. All else is real.")
+    elif isinstance(model.wire, LocalWire):
+        display.note(f"{model.wire.file.name}, a real model, live on this machine")
     elif config.endpoint:
         display.note(f"{model_id} at {config.endpoint.host}, from {config.endpoint.source}")
     announce(display)

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
+from common.runtime.local.aids import AIDS
 from common.runtime.wires.providers import PROVIDERS
 
 
@@ -10,6 +11,13 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
     return int(text)
+
+
+def chosen_aids(text: str) -> set[str]:
+    names = {"all": set(AIDS), "none": set()}.get(text, set(text.split(",")))
+    if not names <= set(AIDS):
+        raise ArgumentTypeError(f"expected all, none, or some of {','.join(AIDS)}, not {text!r}")
+    return names
 
 
 def standard_flags() -> ArgumentParser:
@@ -24,9 +32,14 @@ def standard_flags() -> ArgumentParser:
     add("--break", dest="fault", metavar="NAME", help="with --demo: make a mistake on purpose")
     add("--step", action="store_true", help="pause before each model call and tool call")
     add("--mine", action="store_true", help="run your finished files in my_agent/, not ours")
+    also = "call the build(agent) in this file, after the chapter's; repeat it for several"
+    add("--with", dest="with_files", metavar="FILE", type=Path, action="append", help=also)
     add("--workspace", metavar="DIR", type=Path, help="where tools act (default: this folder)")
     add("--provider", choices=PROVIDERS, help="who serves the model (default: ONELOOP_PROVIDER)")
-    add("--model", metavar="ID", help="the model (default: MODEL_ID); `you` lets you play it")
+    model = "the model (default: MODEL_ID); `local` runs on this machine; `you` lets you play it"
+    add("--model", metavar="ID", help=model)
+    aids = f"what helps the local model: all (the default), none, or some of {','.join(AIDS)}"
+    add("--aids", metavar="NAMES", type=chosen_aids, default="all", help=aids)
     steps = "model calls allowed in one turn (default: %(default)s)"
     add("--max-steps", metavar="N", type=positive, default=25, help=steps)
     wait = "how long -p waits for work in the background (default: %(default)s)"

@@ -11,7 +11,10 @@ from common.runtime.client.known import read_known
 from common.runtime.client.model import Model
 from common.runtime.display import stepping
 from common.runtime.exercises.mine import Mine, in_use
+from common.runtime.local import attach as local
+from common.runtime.local.wire import LocalWire
 from common.runtime.saved.conversation import Conversation, find_saved
+from common.runtime.start.with_files import build_with_files
 from common.runtime.start.workspace import store_for
 from common.types import Outcome
 
@@ -38,6 +41,8 @@ def prepare(build: Build, argv: Sequence[str]) -> Agent:
 
 
 def with_flags(agent: Agent, argv: Sequence[str]) -> Agent:
+    build_with_files(agent, argv)  # First, because such a file may add flags.
+    agent.flags.set_defaults(max_steps=agent.max_steps)
     agent.options = agent.flags.parse_args(argv)
     agent.max_steps = agent.options.max_steps
     if agent.options.step:
@@ -78,6 +83,8 @@ def opened(
     agent.workspace = agent.project = workspace
     agent.home, agent.store = home, store_for(workspace, home)
     agent.user_home = user_home or Path.home()
+    if isinstance(model.wire, LocalWire):
+        local.attach(agent, model.wire)
     about = {"chapter": chapter, "workspace": str(workspace), "scripted": demos is not None}
     agent.conversation = Conversation(demos or agent.store / "conversations", about, display.warn)
     if agent.options.latest or agent.options.resume is not None:

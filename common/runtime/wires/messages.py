@@ -57,12 +57,12 @@ class MessagesWire(ServerWire):
 
 
 def without_reasoning(messages: list[Message]) -> list[Message]:
-    """A reply that came over the other wire may open with a block for its own server alone."""
+    """A reply that came over the other wire may hold a block for its own server alone."""
     kept: list[Message] = []
     for message in messages:
-        if not message["content"] or message["content"][0]["type"] != "reasoning":
+        if message["role"] == "user":
             kept.append(message)
-        elif rest := message["content"][1:]:
+        elif rest := [block for block in message["content"] if block["type"] != "reasoning"]:
             kept.append({"role": message["role"], "content": rest})
     return kept
 

@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
+
+from common.types import Message
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ SPENT = r"spend(ing)?.?(limit|cap)"
 FILTERED = r"content.?(exists risk|filter|policy|management)|(inappropriate|sensitive) content"
 PER_MINUTE = r"per.?min"
 WAIT = r"(?:retry|try again) in (?:(\d+)m(?!s))?([\d.]+)(ms|s)"
+ALTERNATE = r"roles must alternate|must alternate between|unexpected role .?user.? after role"
 WRONG_KEY = r"api key not valid|api_key_invalid|pass a valid api key"
 OVERFLOW = (
     r"prompt is too long|exceed_context_size_error|context_length_exceeded"
@@ -62,6 +66,20 @@ SMALLEST_REPLY = 256  # tokens
 
 def find(pattern: str, text: str) -> re.Match[str] | None:
     return re.search(pattern, text, re.IGNORECASE)
+
+
+def alternating(messages: list[Message]) -> list[Message]:
+    """For a chat template such as Mistral's, where the user's words cannot follow a result."""
+    mended: list[Message] = []
+    for role, group in groupby(messages, key=lambda message: message["role"]):
+        blocks = [block for message in group for block in message["content"]]
+        results = [block for block in blocks if block["type"] == "tool_result"]
+        if results and len(results) < len(blocks):
+            mended.append({"role": "user", "content": results})
+            mended.append({"role": "assistant", "content": [{"type": "text", "text": "Noted."}]})
+            blocks = blocks[len(results) :]
+        mended.append({"role": role, "content": blocks})
+    return mended
 
 
 def learn(quirks: Quirks, complaint: str, limit: int) -> Quirks:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from functools import partial
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
 from common.ports import Display, Passing, Request, Response, Wire
-from common.runtime.system.threads import all_done, in_thread
 from common.runtime.wires import ollama
-from common.runtime.wires.failures import diagnose
+from common.runtime.wires.failures import as_refusal, diagnose
+from common.runtime.wires.in_text import read_reply
 from common.runtime.wires.providers import Endpoint
+from common.runtime.wires.quirks import ALTERNATE, alternating, find
 from common.types import Halt, SetupError
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class ServerWire(Wire):
         self.endpoint, self.transport = endpoint, transport
         self._client: Any = None
         self._reached = False
+        self._must_alternate = False  # until the server complains of the order of the roles
 
     def make_client(self) -> Any:
         """Import the SDK, which takes seconds, and so waits until it is needed."""
@@ -48,20 +51,18 @@ class ServerWire(Wire):
             return self._client
 
     def send(self, request: Request) -> Response | Passing:
-        # A socket cannot watch for Ctrl-C, so another thread reads it while this one watches.
-        abandoned, model_id = Event(), request.body["model"]
-        result = in_thread(self.exchange, request.body, request.screen, abandoned)
+        body, model_id = request.body, request.body["model"]
+        if self._must_alternate:
+            body = body | {"messages": alternating(body["messages"])}
         try:
-            all_done([result], request.cancel.is_set)
-        finally:
-            abandoned.set()
-        if request.cancel.is_set():
-            raise Halt("cancelled", "Interrupted.")
-        try:
-            response = result.result()
+            response = read_reply(request, partial(self.exchange, body))
         except (Halt, SetupError):
             raise
         except Exception as error:
+            refusal = as_refusal(error)
+            if refusal and find(ALTERNATE, refusal.text) and not self._must_alternate:
+                self._must_alternate = True
+                return self.send(request)
             fault = diagnose(error, self.endpoint, model_id, self._reached)
             if isinstance(fault, Halt):
                 raise fault from None

@@ -1,0 +1,1 @@
+"""`--model local`: a small model on this machine. Start with aids.py."""

@@ -1,0 +1,47 @@
+"""What an agent gains when its model is the local one."""
+
+import platform
+from collections.abc import Callable
+
+from common.agent import ROLE, Agent
+from common.runtime.local.look_first import look_first
+from common.runtime.local.wire import LocalWire
+from common.seams import judges
+from common.tools import Call, failure, stop_if_cancelled
+from common.types import Output
+
+MAX_OUTPUT = 6_000  # characters in one result; a laptop takes about a minute to read that many
+QUESTION = "Enter to run it, or type why not: "
+
+
+def attach(agent: Agent, wire: LocalWire) -> None:
+    wire.aids = agent.options.aids
+    agent.model.known.prices[agent.model_id] = 0, 0
+    agent.max_output = min(agent.max_output, MAX_OUTPUT)
+    # With no path in it, the start of the prompt is the same in every folder, and is read once.
+    here = ROLE.format(workspace="the current folder", system=platform.system())
+    agent.role = agent.role or here
+    if "look-first" in wire.aids:
+        agent.around_model.insert(0, look_first)
+    if "unchecked" in agent.warnings and agent.display.attended:  # The chapter has no gate.
+        agent.warnings["unchecked"] = "A small model makes mistakes, so read each command first."
+        agent.around_tool.append(wait_for_enter)
+    agent.on_close.insert(0, lambda agent: wire.close())
+
+
+@judges
+def wait_for_enter(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """A small model can destroy files, so the user sees each command and each overwrite first."""
+    effect = call.effect
+    if effect.kind == "command":
+        shown = f"$ {effect.target}"
+    elif effect.kind == "edit" and (agent.workspace / effect.target).expanduser().exists():
+        parts = [f"{name}:\n{value}" for name, value in call.args.items() if name != "path"]
+        shown = "\n".join([f"This changes {effect.target}, which exists.", *parts])
+    else:
+        return inner(call)
+    answer = agent.display.ask(lambda: agent.display.say(shown, "yellow"), QUESTION, agent.cancel)
+    if answer is not None and answer.strip().lower() in ("", "y", "yes"):
+        return inner(call)
+    stop_if_cancelled(agent)
+    return failure(PermissionError(f"the user refused this call. {answer or ''}".strip()))

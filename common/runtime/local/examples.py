@@ -1,0 +1,2 @@
+def examples_for(tools, look_first):
+    return []

@@ -1,0 +1,65 @@
+"""A grammar that allows only a valid tool call. llama.cpp skips any token that would break it.
+
+The white space is fixed. When any white space is allowed, a small model may write tabs for ever.
+"""
+
+import json
+from typing import Any
+
+from common.runtime.formats.schema import without_references
+
+JSON = r"""
+string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
+integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
+number ::= integer ("." [0-9]{1,16})?
+boolean ::= "true" | "false"
+null ::= "null"
+array ::= "[" (value (", " value)*)? "]"
+object ::= "{" (string ": " value (", " string ": " value)*)? "}"
+value ::= string | number | boolean | null | array | object
+"""
+TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
+
+
+def call_grammar(tools: list[dict[str, Any]]) -> str:
+    calls = " | ".join(
+        exactly(f'{json.dumps(tool["name"])}, "arguments": ')
+        + rule_for({"properties": {}} | without_references(tool["input_schema"]))
+        for tool in tools
+    )
+    opening, closing = exactly('<tool_call>\n{"name": '), exactly("}\n</tool_call>")
+    return f"root ::= {opening} ({calls}) {closing}{JSON}"
+
+
+def rule_for(schema: Any) -> str:
+    """Limits such as `maximum` are left out. The dispatcher still checks each call in full."""
+    if not isinstance(schema, dict):
+        return "value"
+    if schema.get("enum"):
+        choices = (json.dumps(choice, ensure_ascii=False) for choice in schema["enum"])
+        return f"({' | '.join(map(exactly, choices))})"
+    if schema.get("anyOf"):
+        return f"({' | '.join(map(rule_for, schema['anyOf']))})"
+    if "items" in schema:
+        item = rule_for(schema["items"])
+        return f'"[" ({item} (", " {item})*)? "]"'
+    if "properties" in schema:
+        return rule_for_object(schema["properties"], schema.get("required", []))
+    return str(schema["type"]) if schema.get("type") in TYPES else "value"
+
+
+def rule_for_object(properties: dict[str, Any], required: list[str]) -> str:
+    fields = {
+        name: exactly(f"{json.dumps(name, ensure_ascii=False)}: ") + rule_for(schema)
+        for name, schema in properties.items()
+    }
+    needed = ' ", " '.join(field for name, field in fields.items() if name in required)
+    optional = " | ".join(field for name, field in fields.items() if name not in required)
+    more = f'(", " ({optional})){{0,{len(fields)}}}' if optional else ""
+    if optional and not needed:
+        return f'"{{" (({optional}) {more})? "}}"'
+    return f'"{{" {needed} {more} "}}"'
+
+
+def exactly(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) + " "

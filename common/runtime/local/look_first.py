@@ -1,0 +1,2 @@
+def look_first(agent, inner, messages):
+    return inner(messages)

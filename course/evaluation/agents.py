@@ -1,0 +1,138 @@
+"""What can be evaluated: a chapter with its flags, or a Python file that takes `-p PROMPT`."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from common.installed import ROOT
+from common.runtime.local.files import LOCAL, find_file, is_local
+from common.runtime.start.cli import choose_model
+from common.runtime.start.config import MODEL, PROVIDER, Config, load_config
+from common.runtime.start.launch import is_one_off, prepare
+from common.runtime.start.with_files import files_named
+from common.runtime.start.workspace import store_for
+from common.runtime.system.commands import without_keys
+from common.runtime.wires.person import YOU
+from common.types import SetupError
+from course.chapters import find_chapter
+from course.evaluation.bundled import PLAIN_GIT
+from course.evaluation.processes import Confinement, last_line, run_process
+
+CONFINE = Path(__file__).with_name("confine.py")
+GRACE = 5  # seconds for a chapter to start, and to report after its time is up
+# Python would take an old .pyc for a file that was changed within the same second.
+VARIABLES = PLAIN_GIT | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUTF8": "1"}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What an agent reports of one run. A Python file reports no steps, tokens or cost."""
+
+    status: str  # a turn's status, or "timeout" or "crashed"
+    said: str  # its answer, or else why it has none
+    steps: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+    conversation: str | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str  # as the user typed it
+    words: list[str]  # the chapter or the file, and then its flags
+    files: list[Path]  # the user's own code in it
+    model_id: str
+    config: Config
+
+    @property
+    def is_file(self) -> bool:
+        return self.words[0].endswith(".py")
+
+
+def find_candidate(name: str, model_id: str | None) -> Candidate:
+    """Raises SetupError now for a mistake that would spoil every run."""
+    try:  # A Windows path keeps its backslashes, and a file's name needs no quotes.
+        escaped = name.replace("\\", "\\\\") if os.name == "nt" else name
+        first, *flags = [name] if os.path.isfile(name) else shlex.split(escaped)
+    except ValueError:
+        cure = 'Write it like "s02 --with mine.py", and close any quote.'
+        raise SetupError(f"Cannot read --agent {name!r}. {cure}") from None
+    if first.endswith(".py"):
+        if not (file := Path(first).expanduser().resolve()).is_file():
+            raise SetupError(f"There is no file {file}. Check the path after --agent.")
+        config = load_config()
+        return Candidate(name, [str(file), *flags], [file], model_id or config.model_id, config)
+
+    agent = prepare(find_chapter(first).build, flags)
+    options, config = agent.options, load_config(agent.options.provider)
+    model_id = options.model or model_id or config.model_id
+    if is_one_off(agent) or options.demo or options.step or options.workspace or model_id == YOU:
+        taken = "-p, --demo, --step, --workspace and `--model you`"
+        raise SetupError(f"An evaluation gives the prompt and the folder itself. Drop {taken}.")
+    choose_model(model_id, config)
+    return Candidate(name, [first, *flags], files_named(flags), model_id, config)
+
+
+def run_chapter(
+    agent: Candidate, prompt: str, workspace: Path, walls: Confinement, limits: dict[str, Any]
+) -> Attempt:
+    """The agent stays outside the sandbox, to reach its model. Its commands go inside."""
+    given = limits | {"sandbox": walls.sandbox, "hidden": [str(path) for path in walls.hidden]}
+    argv = [sys.executable, "-P", "-m", "course", "run", *agent.words, "--model", agent.model_id]
+    argv += ["--with", str(CONFINE), "--evaluation", json.dumps(given)]
+    argv += ["--workspace", str(workspace), "--output-format", "json", "-p", ""]
+    ended = run_process(argv, Path.cwd(), environment(os.environ), prompt, limits["seconds"] + GRACE)
+    with suppress(ValueError, LookupError, TypeError):
+        report = json.loads(ended.stdout.splitlines()[-1])
+        return Attempt(
+            "timeout" if report["status"] == "cancelled" else report["status"],
+            report["result"],
+            steps=report["num_turns"],
+            tokens=sum(report["usage"].values()),
+            cost=report["total_cost_usd"],
+            conversation=report["session_id"],
+        )
+    saved = next(store_for(workspace, walls.home).glob("conversations/*.jsonl"), None)
+    status = {None: "timeout", 2: "misconfigured"}.get(ended.exit_code, "crashed")
+    return Attempt(status, last_line(ended.stderr), conversation=saved.stem if saved else None)
+
+
+def run_file(
+    agent: Candidate, prompt: str, workspace: Path, walls: Confinement, limits: dict[str, Any]
+) -> Attempt:
+    """We cannot reach into this agent, so all of it goes in the sandbox, with the network."""
+    home, shown = workspace.parent / "state", [agent.files[0].parent]
+    home.mkdir()
+    env = environment(without_keys()) | {"ONELOOP_HOME": str(home), MODEL: agent.model_id}
+    if is_local(agent.model_id):
+        shown.append(model := find_file(agent.model_id, walls.home))
+        env[MODEL] = f"{LOCAL}:{model}"
+    elif endpoint := agent.config.endpoint:  # It gets this one key, and no other.
+        provider = endpoint.provider
+        env |= {provider.url_variable: endpoint.url, provider.key_variable: endpoint.key or "none"}
+        env[PROVIDER] = provider.name
+    sandbox = walls.around(workspace, shown, "--share-net", "--bind", str(home), str(home))
+    argv = [*sandbox, sys.executable, *agent.words, "-p", prompt]
+    ended = run_process(argv, workspace, env, "", limits["seconds"])
+
+    conversation = None
+    for file in home.glob("projects/*/conversations/*.jsonl"):  # if it uses our library
+        if file.resolve().is_relative_to(home):
+            (kept := walls.home / file.relative_to(home)).parent.mkdir(parents=True, exist_ok=True)
+            conversation = shutil.copyfile(file, kept).stem
+    status = {None: "timeout", 0: "finished"}.get(ended.exit_code, "crashed")
+    said = ended.stdout if status == "finished" else last_line(ended.stderr)
+    return Attempt(status, said, conversation=conversation)
+
+
+def environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in inherited.items() if not name.startswith("GIT_")}
+    paths = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(ROOT)]))
+    return env | VARIABLES | {"PYTHONPATH": paths}

@@ -1,0 +1,74 @@
+"""The bundled tasks. Each is one table in a TOML file, and is unpacked to an ordinary task folder.
+
+instruction   what the agent is asked
+files         the text of each file, by its path
+setup         bash that then runs in the folder, to make a repository for instance
+changes       the files that the agent may change or remove; any other must stay as it is
+check         Python that raises an error if the job is not done; it can use all of helpers.py
+solution      bash that does the job and prints an answer; the tests use it, and no agent sees it
+"""
+
+import os
+import subprocess
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from common.runtime.system.commands import find_bash, lacking
+from common.types import SetupError
+
+FOLDER = Path(__file__).parent
+HALVES = ["tuning", "unseen"]
+# The user's git settings, such as signing and hooks, have no place in a task.
+PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+PLAIN_GIT |= {f"GIT_{who}_NAME": "One Loop" for who in ("AUTHOR", "COMMITTER")}
+PLAIN_GIT |= {f"GIT_{who}_EMAIL": "agent@example.com" for who in ("AUTHOR", "COMMITTER")}
+
+
+@cache
+def half(name: str) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def tables() -> dict[str, Any]:
+    return {task: table for name in HALVES for task, table in half(name).items()}
+
+
+def named(name: str) -> list[str]:
+    if name in HALVES:
+        return list(half(name))
+    return [name] if name in tables() else []
+
+
+def unpack(name: str, folder: Path) -> Path:
+    if folder.exists():
+        return folder
+    table, files = tables()[name], folder / "files"
+    files.mkdir(parents=True)
+    for path, text in table.get("files", {}).items():
+        (files / path).parent.mkdir(parents=True, exist_ok=True)
+        (files / path).write_bytes(text.encode())
+    if "setup" in table:
+        if problem := lacking("bash") or lacking("git"):
+            raise SetupError(f"The task {name} cannot be set up: {problem}")
+        bash(table["setup"], files)
+
+    paths = (file.relative_to(files) for file in sorted(files.rglob("*")) if file.is_file())
+    kept = {
+        path.as_posix(): (files / path).read_bytes()
+        for path in paths
+        if ".git" not in path.parts and path.as_posix() not in table.get("changes", [])
+    }
+    helpers = (FOLDER / "helpers.py").read_text(encoding="utf-8")
+    check = f"{helpers}\n\nuntouched({kept!r})\n{table['check']}"
+    (folder / "check.py").write_bytes(check.encode())
+    (folder / "instruction.md").write_bytes(table["instruction"].encode())
+    return folder
+
+
+def bash(script: str, folder: Path) -> str:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    argv = [find_bash(), "-ec", script]
+    done = subprocess.run(argv, cwd=folder, env=env | PLAIN_GIT, check=True, capture_output=True)
+    return done.stdout.decode()
