@@ -50,11 +50,12 @@ def write_file(
     path: str,
     content: str,
     *,
-    write: Callable[[Agent, Path, str], None],  # all or nothing; refuses if it would lose work
+    # All or nothing. It refuses if it would lose work, and returns a note if lines are removed.
+    write: Callable[[Agent, Path, str], str],
 ) -> str:
     """Create a file, or replace all of it. To change part of a file, use edit_file."""
-    write(agent, locate(agent, call), content)
-    return f"Wrote {count(len(content.splitlines()), 'line')} to {path}."
+    note = write(agent, locate(agent, call), content)
+    return f"Wrote {count(len(content.splitlines()), 'line')} to {path}.{note}"
 
 
 def locate(agent: Agent, call: Call) -> Path:

@@ -22,6 +22,7 @@ from s02_tool_use.details.disk import (
 )
 from s02_tool_use.details.encoding import in_the_style_of, refuse_to_mix
 from s02_tool_use.details.replace import replace_text
+from s02_tool_use.details.rewrite import refuse_line_numbers, what_is_removed
 from s02_tool_use.details.search import find, split_pattern
 from s02_tool_use.details.seen import is_stale, note_seen
 from s02_tool_use.idea import locate
@@ -42,18 +43,24 @@ def show(agent: Agent, file: Path, offset: int, limit: int) -> str | list[Block]
     raise ValueError(f"{file.name} is over {images.MAX_BYTES:,} bytes. Read a smaller copy.")
 
 
-def write(agent: Agent, file: Path, content: str) -> None:
+def write(agent: Agent, file: Path, content: str) -> str:
+    """Returns a note if the file has lost lines."""
     if is_stale(agent, file):
         raise ValueError(
             f"{file.name} may have changed since you read it, and writing would erase that. "
             "Read it again first."
         )
-    if file.is_file() and file.stat().st_size <= MAX_EDIT and is_text(file):
-        refuse_to_mix(file, old := read_whole(file), content)
+    holds_text = file.is_file() and file.stat().st_size <= MAX_EDIT and is_text(file)
+    old = read_whole(file) if holds_text else ""
+    refuse_line_numbers(old, content)
+    note = what_is_removed(old, content)
+    if holds_text:
+        refuse_to_mix(file, old, content)
         write_whole(file, in_the_style_of(old, content))
     else:
         write_atomically(file, content)
     note_seen(agent, file)
+    return note
 
 
 read_file = idea.read_file.given(read_page=show)

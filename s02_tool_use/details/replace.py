@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cache
 
 from s02_tool_use.details.accents import ACCENTED, MARK, any_spelling, spelt_as_in
@@ -10,13 +11,15 @@ from s02_tool_use.details.accents import ACCENTED, MARK, any_spelling, spelt_as_
 NEWLINE = r"\r?\n"
 ANY_ENDING = r"(?:\r\n|(?<!\r)\n|\r(?!\n))"  # all that read_file shows as the end of a line
 MAX_RESULT = 100_000_000  # characters
+MAX_SEARCHED, MAX_SHOWN = 5_000, 20  # lines, in the search for the nearest ones
 
 
 def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> tuple[str, int]:
     """Return the new text, and how many places changed."""
     pattern = pattern_for(old_text)
     if not (first := pattern.search(text)):
-        raise ValueError("old_text is not in the file. Read the file, and copy the text exactly.")
+        cure = nearest_lines(text, old_text) or "Read the file, and copy the text exactly."
+        raise ValueError(f"old_text is not in the file. {cure}")
     places = len(pattern.findall(text))
     if not replace_all and pattern.search(text, first.start() + 1):  # It may overlap the first.
         raise ValueError(
@@ -35,6 +38,26 @@ def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> 
 
     ending_at = endings_in(text)
     return pattern.subn(lambda match: replacement(match[0], ending_at(match.start())), text)
+
+
+def nearest_lines(text: str, old_text: str) -> str:
+    """The lines that the model probably meant, so that it can copy them. Empty if none is close."""
+    lines, wanted = text.splitlines(), old_text.strip().splitlines() or [""]
+    plain, sought = [squeezed(line) for line in lines], [squeezed(line) for line in wanted]
+    holding = [line for line in plain if sought[0] and sought[0] in line]
+    close = holding or get_close_matches(sought[0], plain[:MAX_SEARCHED], n=1)
+    if not (firsts := set(close) - {""}):
+        return ""
+    sought = sought[:MAX_SHOWN]
+    starts = [at for at, line in enumerate(plain) if line in firsts]
+    start = max(starts, key=lambda at: sum(map(str.__eq__, sought, plain[at : at + MAX_SHOWN])))
+    shown = "\n".join(line[:500] for line in lines[start : start + len(sought)])
+    tabs = " They hold tabs, not spaces." if "\t" in shown and "\t" not in old_text else ""
+    return f"The nearest lines start at line {start + 1}.{tabs} Copy them exactly:\n{shown}"
+
+
+def squeezed(line: str) -> str:
+    return " ".join(line.split())[:200]
 
 
 def pattern_for(old_text: str) -> re.Pattern[str]:

@@ -2,9 +2,10 @@
 
 import platform
 from collections.abc import Callable
+from functools import partial
 
 from common.agent import ROLE, Agent
-from common.runtime.local.look_first import look_first
+from common.runtime.local import steering
 from common.runtime.local.wire import LocalWire
 from common.seams import judges
 from common.tools import Call, failure, stop_if_cancelled
@@ -21,8 +22,9 @@ def attach(agent: Agent, wire: LocalWire) -> None:
     # With no path in it, the start of the prompt is the same in every folder, and is read once.
     here = ROLE.format(workspace="the current folder", system=platform.system())
     agent.role = agent.role or here
-    if "look-first" in wire.aids:
-        agent.around_model.insert(0, look_first)
+    agent.around_model.append(partial(steering.steer, wire.aids))
+    if "read-first" in wire.aids:
+        agent.around_tool.append(steering.read_first)
     if "unchecked" in agent.warnings and agent.display.attended:  # The chapter has no gate.
         agent.warnings["unchecked"] = "A small model makes mistakes, so read each command first."
         agent.around_tool.append(wait_for_enter)

@@ -33,6 +33,7 @@ class Engine:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         # A variable such as LLAMA_ARG_HOST must not make the server listen anywhere else.
         env = {k: v for k, v in without_keys().items() if not k.startswith("LLAMA_")}
+        env.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # Large pages are faster.
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen(SERVER, stderr=self.log, env=env, **pipes, **SYSTEM.apart)
         self.stop = weakref.finalize(self, end, self.process)
@@ -45,7 +46,8 @@ class Engine:
         address = self.process.stdout.readline().decode().strip()
         if not address.startswith("http://127.0.0.1:"):
             raise SetupError(self.why_it_stopped())
-        headers = {"Authorization": f"Bearer {key}"}
+        # The server may close an idle connection just as we use it again, so we keep none.
+        headers = {"Authorization": f"Bearer {key}", "Connection": "close"}
         # With trust_env, a proxy from the environment would see the conversation and the key.
         self.http = httpx2.Client(base_url=address, headers=headers, timeout=None, trust_env=False)
         self.tokens = lru_cache(4096)(self._tokens)

@@ -20,6 +20,7 @@ def main() -> None:
     params.n_parallel, params.cache_ram_mib = 1, 0  # It holds one conversation at a time.
     params.slot_save_path = settings["cache"] + os.sep
     params.n_batch = params.n_ubatch = 256  # It notices Ctrl-C between two batches of tokens.
+    params.fit_params = params.warmup = False  # Both are trial runs, which delay each start.
     # llama.cpp rearranges the weights for the processor. A mapped file would be a second copy.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     server = xllamacpp.Server(params)

@@ -1,2 +1,0 @@
-def look_first(agent, inner, messages):
-    return inner(messages)
