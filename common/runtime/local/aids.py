@@ -1,8 +1,8 @@
 """What helps a small model, part 1: the prompt that it reads, and the tokens that it may write.
 
 A hosted model takes a list of tools and returns blocks. Underneath, any model only continues a
-text. Here we write that text ourselves. `--aids` switches each aid on by its name in AIDS.
-Part 2, steering.py, has the aids that watch the agent's work.
+text, and here we write that text ourselves. `--aids` switches each aid on by its name in AIDS.
+Part 2, notes.py, has the aid that watches the agent's work.
 """
 
 import json
@@ -10,80 +10,93 @@ import re
 from typing import Any
 
 from common.runtime.formats.schema import without_references
+from common.runtime.local.calls import CLOSE, OPEN, write_call
 from common.runtime.local.examples import examples_for
 from common.runtime.local.grammar import call_grammar
 from common.runtime.local.template import Turn
 from common.text import shorten, text_of
 from common.types import Block
 
-AIDS = ("grammar", "short-tools", "examples", "file-names", "keep-going", "read-first", "plain-results")
-CALL_NOW = "Call a tool now.]"  # A note that ends like this leaves the model no other choice.
-HOW_TO_CALL = """To call a tool, reply with only this. You then get its result.
-<tool_call>
-{"name": <tool-name>, "arguments": <args-json-object>}
-</tool_call>"""
+AIDS = ("short-tools", "examples", "plain-text", "notes", "grammar")
+FILE_TOOLS = {"bash", "read_file", "write_file", "edit_file", "glob", "grep"}
+DEMAND = re.compile(r"Call ([\w -]+) now\.\]$")  # the end of a note from notes.py
+HOW_TO_CALL = f"""To call a tool, reply with only this. You then get its result.
+{OPEN}
+{{"name": <tool-name>, "arguments": <args-json-object>}}
+{CLOSE}"""
 
 
 def write_prompt(body: dict[str, Any], aids: set[str]) -> list[Turn]:
-    """Calls and results become plain text, because many chat templates would leave them out."""
+    """Calls and results become text, because many chat templates would leave them out."""
     system, messages, tools = body["system"], body["messages"], body.get("tools", [])
     if tools:
         listed = "\n".join(map(in_short if "short-tools" in aids else json.dumps, tools))
         system += f"\n\n### Tools\n\n<tools>\n{listed}\n</tools>\n\n{HOW_TO_CALL}"
     if "examples" in aids:
-        messages = examples_for(tools, "file-names" in aids) + messages
+        messages = examples_for(tools) + messages
     turns = [Turn("system", system)]
     for message in messages:
-        if text := "\n".join(filter(None, (as_text(block, aids) for block in message["content"]))):
-            turns.append(Turn(message["role"], text))
+        texts = [as_text(block, "plain-text" in aids) for block in message["content"]]
+        turns += [Turn(message["role"], text) for text in texts if text]
     return turns
-
-
-def as_text(block: Block, aids: set[str]) -> str:
-    match block["type"]:
-        case "tool_use":
-            call = {"name": block["name"], "arguments": block["input"]}
-            return f"<tool_call>\n{json.dumps(call, ensure_ascii=False)}\n</tool_call>"
-        case "tool_result":
-            text = text_of(block["content"])
-            text = plain(text) if "plain-results" in aids else text
-            return f"<tool_response>\n{text}\n</tool_response>"
-    return str(block.get("text", ""))
 
 
 def in_short(tool: dict[str, Any]) -> str:
     """One line for a tool, in place of its JSON schema. `?` marks an optional argument."""
     first_sentence = re.split(r"(?<=\.)\s", " ".join(tool["description"].split()))[0]
-    return f"{tool['name']}({arguments(without_references(tool['input_schema']))}): {first_sentence}"
+    schema = without_references(tool["input_schema"])
+    return f"{tool['name']}({arguments(schema)}): {first_sentence}"
 
 
 def arguments(schema: dict[str, Any]) -> str:
     listed = []
     for name, about in schema.get("properties", {}).items():
-        about = about if isinstance(about, dict) else {}
         shown = name if name in schema.get("required", []) else f"{name}?"
-        if "enum" in about:
-            shown += f": {'|'.join(map(str, about['enum']))}"
-        elif isinstance(item := about.get("items"), dict):
-            shown += f": [{{{arguments(item)}}}]" if "properties" in item else ": []"
+        match about:
+            case {"enum": choices}:
+                shown += f": {'|'.join(map(str, choices))}"
+            case {"items": dict(item)}:
+                shown += f": [{{{arguments(item)}}}]" if "properties" in item else ": []"
         listed.append(shown)
     return ", ".join(listed)
 
 
+def as_text(block: Block, plain_text: bool) -> str:
+    """With `plain_text`, commands and files stand in code blocks, where nothing is escaped."""
+    match block["type"]:
+        case "tool_use":
+            return write_call(block, plain_text)
+        case "tool_result":
+            result = text_of(block["content"])
+            return f"<tool_response>\n{plain(result) if plain_text else result}\n</tool_response>"
+    return str(block.get("text", ""))
+
+
 def plain(result: str) -> str:
-    """A small model copies line numbers into files, and gets lost in a long error."""
+    """A small model gets lost in a long error, and copies line numbers into files."""
     if re.match(r"exit=[1-9]", result):
         return shorten(result, 900)
-    return re.sub(r"(?m)^(?=[ \d]{4}) *\d+  ", "", result) if re.search(r"(?m)^ {3}1  ", result) else result
+    if re.match(r"[ \d]{3}\d  ", result):
+        return re.sub(r"(?m)^ *\d+  ", "", result)
+    return result
 
 
 def sampling(body: dict[str, Any], aids: set[str]) -> dict[str, Any]:
     """How llama.cpp chooses each token: always the likeliest one that the grammar allows."""
-    tags = ["<tool_call>", "</tool_call>"]
-    options: dict[str, Any] = {"temperature": 0, "preserved_tokens": tags}
-    if "grammar" in aids and body.get("tools"):
-        options["grammar"] = call_grammar(body["tools"])
-        if not text_of(body["messages"][-1]["content"]).endswith(CALL_NOW):
-            # A lazy grammar lets the model write freely, until it starts a call.
-            options |= {"grammar_lazy": True, "grammar_triggers": [{"type": 1, "value": tags[0]}]}
-    return options
+    options: dict[str, Any] = {"temperature": 0, "preserved_tokens": [OPEN, CLOSE]}
+    if not (tools := body.get("tools")):
+        return options
+    options["stop"] = [CLOSE]  # After one call, the model must wait for the result.
+    if "grammar" not in aids:
+        return options
+
+    may_speak = False
+    if demand := DEMAND.search(text_of(body["messages"][-1]["content"])):
+        named = set(demand[1].split()) & {tool["name"] for tool in tools}
+        # A note chooses among the file tools only, so a chapter's own tools stay within reach.
+        tools = [tool for tool in tools if not named or tool["name"] not in FILE_TOOLS - named]
+        # The model changes a file better if it first says what must change.
+        may_speak = bool(named & {"write_file", "edit_file"})
+    else:  # A lazy grammar lets the model write freely, until it starts a call.
+        options |= {"grammar_lazy": True, "grammar_triggers": [{"type": 1, "value": OPEN}]}
+    return options | {"grammar": call_grammar(tools, "plain-text" in aids, may_speak)}

@@ -2,10 +2,9 @@
 
 import platform
 from collections.abc import Callable
-from functools import partial
 
 from common.agent import ROLE, Agent
-from common.runtime.local import steering
+from common.runtime.local.notes import add_note
 from common.runtime.local.wire import LocalWire
 from common.seams import judges
 from common.tools import Call, failure, stop_if_cancelled
@@ -22,9 +21,8 @@ def attach(agent: Agent, wire: LocalWire) -> None:
     # With no path in it, the start of the prompt is the same in every folder, and is read once.
     here = ROLE.format(workspace="the current folder", system=platform.system())
     agent.role = agent.role or here
-    agent.around_model.append(partial(steering.steer, wire.aids))
-    if "read-first" in wire.aids:
-        agent.around_tool.append(steering.read_first)
+    if "notes" in wire.aids:  # Innermost, so that a note is the last thing that the model reads.
+        agent.around_model.insert(0, add_note)
     if "unchecked" in agent.warnings and agent.display.attended:  # The chapter has no gate.
         agent.warnings["unchecked"] = "A small model makes mistakes, so read each command first."
         agent.around_tool.append(wait_for_enter)

@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 from common.runtime.formats.schema import without_references
+from common.runtime.local.calls import CLOSE, OPEN
 
 JSON = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
@@ -19,16 +20,31 @@ object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | null | array | object
 """
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
+# A line of three backticks ends the call, unless it closes a code block inside the file.
+CODE_BLOCKS = r"""
+bash ::= "bash\n```bash\n" lines "```"
+write-file ::= "write_file " [^\n` ] [^\n`]* "\n```" [a-z]* "\n" lines "```"
+lines ::= (line | "```" [a-z]+ "\n" line* "```\n")*
+line ::= "`"{0,2} ([^`\n] [^\n]*)? "\n"
+"""
+AS_CODE = {"bash": "bash", "write_file": "write-file"}  # the rule for each of those two tools
+SENTENCE = r'([^\n<`\[]{1,200} "\n")? '
 
 
-def call_grammar(tools: list[dict[str, Any]]) -> str:
-    calls = " | ".join(
-        exactly(f'{json.dumps(tool["name"])}, "arguments": ')
+def call_grammar(tools: list[dict[str, Any]], code_blocks: bool, may_speak: bool) -> str:
+    """With `may_speak`, one line of words may come before the call."""
+    forms = [
+        exactly(f'{{"name": {json.dumps(tool["name"])}, "arguments": ')
         + rule_for({"properties": {}} | without_references(tool["input_schema"]))
+        + exactly("}")
         for tool in tools
-    )
-    opening, closing = exactly('<tool_call>\n{"name": '), exactly("}\n</tool_call>")
-    return f"root ::= {opening} ({calls}) {closing}{JSON}"
+        if not (code_blocks and tool["name"] == "write_file")
+    ]
+    if code_blocks:
+        forms += [AS_CODE[tool["name"]] for tool in tools if tool["name"] in AS_CODE]
+    opening, closing = exactly(f"{OPEN}\n"), exactly(f"\n{CLOSE}")
+    root = f"{SENTENCE if may_speak else ''}{opening}({' | '.join(forms)}) {closing}"
+    return f"root ::= {root}{JSON}{CODE_BLOCKS}"
 
 
 def rule_for(schema: Any) -> str:

@@ -6,26 +6,34 @@ from pathlib import Path
 
 MAX_PATHS, MAX_NAMES = 3_000, 30
 SKIPPED = {"__pycache__", "node_modules", ".venv", "venv", "objects"}
+Snapshot = dict[str, int]
 
 
-def snapshot(workspace: Path) -> dict[str, int]:
-    """The shallowest paths come first. A folder's name ends with a slash, and has no time."""
-    found: dict[str, int] = {}
+def snapshot(workspace: Path) -> Snapshot:
+    """The shallowest paths come first. A folder's path ends with a slash, and has no time."""
+    found: Snapshot = {}
     folders = [""]
     for folder in folders:
         with suppress(OSError):
             for entry in sorted(os.scandir(workspace / folder), key=lambda entry: entry.name):
+                path = folder + entry.name
                 if len(found) == MAX_PATHS:
                     return found
                 if not entry.is_dir(follow_symlinks=False):
-                    found[folder + entry.name] = entry.stat(follow_symlinks=False).st_mtime_ns
+                    found[path] = entry.stat(follow_symlinks=False).st_mtime_ns
                 elif entry.name not in SKIPPED:
-                    folders.append(f"{folder}{entry.name}/")
-                    found[folders[-1]] = 0
+                    folders.append(f"{path}/")
+                    if not path.startswith("."):  # The sandbox makes hidden folders of its own.
+                        found[f"{path}/"] = 0
     return found
 
 
-def file_names(paths: dict[str, int]) -> str:
-    names = [path for path in paths if not path.endswith("/") and not path.startswith(".")]
+def files_in(paths: Snapshot) -> list[str]:
+    """The files, less those in a hidden folder such as .git."""
+    return [p for p in paths if not p.endswith("/") and not (p.startswith(".") and "/" in p)]
+
+
+def listing(paths: Snapshot) -> str:
+    names = [name for name in files_in(paths) if not name.startswith(".")]
     more = ", and more" if len(names) > MAX_NAMES else ""
     return ", ".join(names[:MAX_NAMES]) + more or "none"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from common.ports import Display, Passing, Request, Response, Wire
 from common.runtime.client.stop_reasons import OVERFLOW
 from common.runtime.local import aids
+from common.runtime.local.calls import read_call, words_in
 from common.runtime.local.files import LOCAL
 from common.runtime.local.template import to_tokens
 from common.runtime.wires.in_text import read_reply
@@ -66,7 +67,7 @@ class LocalWire(Wire):
         options = aids.sampling(request.body, self.aids)
         options["n_predict"] = min(request.body["max_tokens"], MAX_REPLY, room - 1)
 
-        text, event = "", dict[str, Any]()
+        text, shown, event = "", 0, dict[str, Any]()
         with self._busy:  # Subagents and teammates take turns.
             if abandoned.is_set():
                 raise Halt("cancelled", "Interrupted.")
@@ -78,13 +79,17 @@ class LocalWire(Wire):
                     if "error" in event:
                         raise ValueError(event["error"])
                     text += event["content"]
-                    screen.stream(event["content"])
+                    screen.stream(words_in(text)[shown:])
+                    shown = len(words_in(text))
             if not request.aside:
                 engine.save()
         read, written = event["timings"]["prompt_n"], event["timings"]["predicted_n"]
         usage = {"input_tokens": read, "output_tokens": written}
-        return {
-            "content": [{"type": "text", "text": text}],
-            "stop_reason": "max_tokens" if event["stop_type"] == "limit" else "end_turn",
-            "usage": usage | {"cache_read_input_tokens": len(tokens) - read},
-        }
+        usage["cache_read_input_tokens"] = len(tokens) - read
+        cut_off = event["stop_type"] == "limit"
+        if blocks := read_call(text, [tool["name"] for tool in request.body.get("tools", [])]):
+            reason = "max_tokens" if cut_off else "tool_use"
+        else:
+            screen.stream(text[shown:])
+            blocks, reason = [{"type": "text", "text": text}], "max_tokens" if cut_off else "end_turn"
+        return {"content": blocks, "stop_reason": reason, "usage": usage}

@@ -1,0 +1,143 @@
+"""What helps a small model, part 2: notes that steer its work. aids.py is part 1.
+
+A small model guesses what a file holds, stops at its first error, and says "I fixed it" when it has
+changed nothing. The harness can see each of those mistakes without understanding the task. Before
+a model call, it may add one note to the conversation. A note that ends with "Call … now." becomes
+a grammar in aids.py, so the model has to make such a call. The arguments are always its own.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from common.agent import Agent
+from common.runtime.local.aids import FILE_TOOLS
+from common.runtime.local.kinds import Kind, kind_of
+from common.runtime.local.snapshot import MAX_PATHS, Snapshot, files_in, listing, snapshot
+from common.text import clip_line, indent, text_in
+from common.types import Block, Message, Turn
+
+MAX_STEPS, MAX_READS = 8, 3  # in one turn; after that the model is left to itself
+SHORT_FILE = 1_500  # characters; the model rewrites such a file better than it edits it
+FAILED = r"ERROR|Nothing matches|exit=1$|exit=(?![01]\b)"  # A test that fails exits with 1.
+NEEDS_SHELL = r"(?i)\b(git|commit\w*|branch\w*|how many|count)\b|^run\b"
+ABOUT_A_BUG = r"(?i)\b(tests?|fails?|failing|crash\w*|bug|error)\b|test_"
+
+
+@dataclass
+class Job:
+    turn: Turn
+    kind: Kind
+    before: Snapshot  # the workspace, when the turn began
+    calls: list[Block] = field(default_factory=list)  # in this turn so far
+    read: list[str] = field(default_factory=list)  # the files that were read, or asked for
+    rewrite_with: str = "write_file"
+    left_alone: bool = False
+
+
+class Jobs(WeakKeyDictionary[Agent, Job]):
+    """What each agent is working on. A subagent has a job of its own."""
+
+
+def add_note(
+    agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
+) -> list[Block]:
+    jobs = agent.shared(Jobs)
+    job = jobs.get(agent)
+    if not job or job.turn is not agent.turn:
+        files = snapshot(agent.workspace)
+        job = jobs[agent] = Job(agent.turn, kind_of(agent.turn.prompt, files_in(files)), files)
+        if job.kind != "talk" and FILE_TOOLS & set(agent.tools):
+            agent.add_text(f"[Files here: {listing(files)}]")
+    if job.kind != "talk" and agent.tools and not job.left_alone:
+        note = next_note(agent, job) if job.calls else first_note(agent, job)
+        if note:
+            agent.display.note(f"{indent(agent.name)}[The harness says: {note}]")
+            agent.add_text(f"[{note}]")
+
+    reply = inner(messages)
+    calls = [block for block in reply if block["type"] == "tool_use"]
+    job.calls += calls
+    job.read += [str(call["input"].get("path")) for call in calls if call["name"] == "read_file"]
+    # The notes know only about work on files. A call to any other tool is the model's own plan.
+    if not calls or calls[-1]["name"] not in FILE_TOOLS or len(job.calls) >= MAX_STEPS:
+        job.left_alone = True
+    return reply
+
+
+def first_note(agent: Agent, job: Job) -> str:
+    request, words = job.turn.prompt, set(re.findall(r"\w+", job.turn.prompt))
+    own_tools = [name for name in agent.tools if name not in FILE_TOOLS]
+    if named := [name for name in agent.tools if name in words and "_" in name]:
+        job.kind = "question"  # The user has said what to call.
+        return demand(agent, *named)
+    if any(name.partition("_")[0] in words for name in own_tools) and "." not in request[:-1]:
+        job.kind = "question"  # "Remove task 2" is not about a file.
+        return demand(agent)
+    if job.kind == "edit":
+        if note := read_first(agent, job, request):
+            return note
+        if re.search(r"(?i)\btests?\b", request):
+            return f"Run the tests first. {demand(agent, 'bash')}"
+    if job.kind == "new file":
+        return demand(agent, "write_file")
+    if job.kind == "command" or re.search(NEEDS_SHELL, request):
+        return demand(agent, "bash")
+    return demand(agent)
+
+
+def next_note(agent: Agent, job: Job) -> str:
+    """What is wrong so far, and what to do about it. Empty if the model may answer."""
+    request, last, result = job.turn.prompt, job.calls[-1], last_result(agent.messages)
+    repeated = any(last["input"] == call["input"] for call in job.calls[-3:-1])
+    failed = re.match(FAILED, result)
+    if result.startswith("ERROR: PermissionError") or (repeated and failed):
+        job.left_alone = True  # The user or a rule has said no, or the model is stuck.
+        return ""
+    if last["name"] == "read_file":
+        is_short = len(result) < SHORT_FILE and "```" not in result
+        job.rewrite_with = "write_file" if is_short else "edit_file"
+
+    unchanged = job.kind != "question" and nothing_changed(agent, job)
+    reminder = f"Nothing has changed yet. The request is: {clip_line(request, 300)}"
+    if unchanged and job.kind == "edit":
+        if note := read_first(agent, job, request + result):
+            return note
+        if job.read and not result.startswith("ERROR"):
+            return f"{reminder} {demand(agent, job.rewrite_with)}"
+    if job.kind == "question" and last["name"] == "glob" and request.lower().startswith("wh"):
+        return f"Names are not enough. Search inside, with grep -rn. {demand(agent, 'bash')}"
+    if failed:
+        return f"That did not work. Try another way. {demand(agent)}"
+    if unchanged:
+        return f"{reminder} {demand(agent)}"
+    if job.kind == "edit" and re.search(ABOUT_A_BUG, request):
+        if last["name"] in ("write_file", "edit_file"):
+            return f"Run it, to see if it works. {demand(agent, 'bash')}"
+        if result.startswith("exit=1"):
+            return f"It still fails. {demand(agent, job.rewrite_with)}"
+    return ""
+
+
+def read_first(agent: Agent, job: Job, text: str) -> str:
+    """A note about a file that the text names and the model has not read."""
+    unread = [p for p in files_in(job.before) if p not in job.read and p.rpartition("/")[2] in text]
+    if not unread or len(set(job.read)) >= MAX_READS:
+        return ""
+    job.read.append(path := max(unread, key=len))  # So test_x.py comes before the x.py it tests.
+    return f"Read {path} first. {demand(agent, 'read_file')}"
+
+
+def demand(agent: Agent, *tools: str) -> str:
+    return f"Call {' or '.join(name for name in tools if name in agent.tools) or 'a tool'} now."
+
+
+def nothing_changed(agent: Agent, job: Job) -> bool:
+    too_big_to_tell = len(job.before) == MAX_PATHS and job.calls[-1]["name"] != "read_file"
+    return not too_big_to_tell and snapshot(agent.workspace) == job.before
+
+
+def last_result(messages: list[Message]) -> str:
+    blocks = (block for message in reversed(messages) for block in reversed(message["content"]))
+    return next((text_in(block) for block in blocks if block["type"] == "tool_result"), "")
