@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from common.inbox import Inbox
 from common.loop import agent_loop
+from common.repeats import Repeats
 from common.runtime.client.stop_reasons import last_answer
 from common.runtime.start.flags import standard_flags
 from common.seams import In, Out, wrap
@@ -51,6 +52,7 @@ class Agent(Surroundings):
         self.turn = Turn("")  # the one under way
         self.cancel = Event()  # set by Ctrl-C; children share it and running tools watch it
         self._at_work = False
+        self._repeats = Repeats()
         self._shared: dict[type, object] = {}
 
     # One turn, from the outside in.
@@ -66,6 +68,7 @@ class Agent(Surroundings):
 
     def _run_loop(self, turn: Turn) -> Outcome:
         self.add_text(turn.prompt)
+        self._repeats = Repeats()
         try:
             status = agent_loop(self.messages, self.ask_model, self.run_tools, self.max_steps)
             if status == "out_of_steps" and self.cancel.is_set():
@@ -85,6 +88,7 @@ class Agent(Surroundings):
 
     def ask_model(self, messages: list[Message]) -> list[Block]:
         """Return a reply that is fit to append, or raise Halt."""
+        self._repeats.stop_if_stuck()
         for notice in self.inbox.drain():
             self.display.show_notice(notice, self.name)
             self.add_text(notice.text)
@@ -109,7 +113,7 @@ class Agent(Surroundings):
             with self.display.waiting("running"):
                 outputs.append(next(running))
             self.display.show_output(outputs[-1], self.name)
-        return outputs
+        return self._repeats.note(calls, outputs, waiting=bool(self.inbox.expected() or self.inbox))
 
     @contextmanager
     def at_work(self) -> Iterator[None]:

@@ -11,6 +11,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from common.installed import ROOT
+from common.runtime.local.files import CARRIED, GET_IT, LOCAL, default_file
+from common.runtime.start.config import find_home
 from common.types import SetupError
 from course.launcher.venv import UV, mirror
 
@@ -34,12 +36,12 @@ def copy_course(folder: Path) -> None:
     shutil.copytree(ROOT, folder, ignore=left_out, dirs_exist_ok=True)
 
 
-def download(version: str, wheels: Path) -> None:
+def download(version: str, wheels: Path, extras: list[str]) -> None:
     """uv chooses the packages, because pip would choose them for this machine's system."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     needs = [
         *project["project"]["dependencies"],
-        *project["project"]["optional-dependencies"]["test"],
+        *(need for extra in extras for need in project["project"]["optional-dependencies"][extra]),
         *project["build-system"]["requires"],
         "editables",  # The build backend asks for it when it installs in place.
     ]
@@ -60,7 +62,10 @@ def run(*args: str | Path) -> None:
         raise SetupError(f"{done.stderr.strip()}\nCheck your network, and run this again.")
 
 
-def pack(folder: Path, versions: list[str]) -> None:
+def pack(folder: Path, versions: list[str], with_model: bool = False) -> None:
+    model = default_file(find_home())
+    if with_model and not model.is_file():
+        raise SetupError(f"There is no model to pack at {model}. {GET_IT}")
     if folder.is_relative_to(ROOT):
         raise SetupError(f"{folder} is inside the course. Name a folder outside it.")
     unfinished = folder / "unfinished"
@@ -72,7 +77,11 @@ def pack(folder: Path, versions: list[str]) -> None:
     run("pip", "install", UV)
     for version in versions:
         print(f"Downloading the packages for Python {version} on Windows", flush=True)
-        download(version, folder / "wheels")
+        download(version, folder / "wheels", ["test", LOCAL] if with_model else ["test"])
+    if with_model:
+        print("Copying the local model", flush=True)
+        (copy := folder / CARRIED.relative_to(ROOT)).parent.mkdir(exist_ok=True)
+        shutil.copyfile(model, copy)
     unfinished.unlink()
     print(f"Copy {folder} to each laptop. In it, run: python run.py")
 
@@ -82,9 +91,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a new folder")
     about = "only for the laptops' version of Python; repeat it for several"
     parser.add_argument("--python", action="append", choices=VERSIONS, help=about)
+    parser.add_argument("--local", action="store_true", help="add the local model and its runtime")
     options = parser.parse_args()
     try:
-        pack(options.folder.expanduser().resolve(), options.python or VERSIONS)
+        pack(options.folder.expanduser().resolve(), options.python or VERSIONS, options.local)
     except (SetupError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -10,14 +10,19 @@ from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
+from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
+from common.runtime.local import attach as local
+from common.runtime.local.files import find_file, is_local
+from common.runtime.local.wire import LocalWire
 from common.runtime.start.config import Config, how_to_connect, load_config
 from common.runtime.start.launch import opened
 from common.runtime.system.commands import lacking
 from common.runtime.system.current import SYSTEM
 from common.runtime.wires import ollama
+from common.runtime.wires.providers import Endpoint
 from common.text import clip
 from common.tools import Effect, tool
 from common.types import Halt, SetupError
@@ -54,12 +59,22 @@ def check_sandbox(agent: Agent) -> str:
 
 def check_endpoint(agent: Agent, config: Config | None = None) -> str:
     config = config or load_config()
+    if is_local(config.model_id):
+        return check_local_model(agent, config)
     agent.model, agent.model_id = Model(endpoint := config.endpoint), config.model_id
     if not endpoint:
-        cure = how_to_connect(config)
+        cure = f"{how_to_connect(config)} With no key, run `{ONELOOP} local`."
         raise SetupError(f"None is set, so only demos, exercises and `--model you` run. {cure}")
     agent.model.aside(agent, "Answer in one word.", "Say hello.")
     return f"{agent.model_id} answers at {endpoint.host}, from {endpoint.source}"
+
+
+def check_local_model(agent: Agent, config: Config) -> str:
+    wire = LocalWire(find_file(config.model_id, config.home), config.home)
+    agent.model, agent.model_id = Model(wire=wire), config.model_id
+    local.attach(agent, wire)
+    agent.model.aside(agent, "Answer in one word.", "Say hello.")
+    return f"{wire.file.name} answers, live on this machine"
 
 
 def check_window(size: int, agent: Agent) -> str:
@@ -67,6 +82,11 @@ def check_window(size: int, agent: Agent) -> str:
         raise SetupError(ollama.too_small(size))
     cramped = f", which a long task will outgrow. {ollama.CURE}" if size < ollama.ROOMY else ""
     return f"{size:,} tokens{cramped}"
+
+
+def ollama_window(endpoint: Endpoint, model_id: str) -> int | None:
+    may_be_ollama = ollama.serves(endpoint) or endpoint.url != endpoint.provider.url
+    return ollama.window(endpoint, model_id) if may_be_ollama else None
 
 
 def check_tool_call(agent: Agent) -> str:
@@ -104,16 +124,12 @@ class Doctor:
             self.passes("Sandbox", check_sandbox, agent)
 
     def check_model(self, config: Config) -> dict[str, Exception]:
-        endpoint = config.endpoint
+        endpoint = None if is_local(config.model_id) else config.endpoint
         with patient(self.terminal) as agent:
-            if (
-                not self.passes("Endpoint", partial(check_endpoint, config=config), agent)
-                or not endpoint
-            ):
+            if not self.passes("Endpoint", partial(check_endpoint, config=config), agent):
                 self.terminal.note("- Tool call: not tried, because it needs the endpoint.")
                 return self.problems
-            may_be_ollama = ollama.serves(endpoint) or endpoint.url != endpoint.provider.url
-            if may_be_ollama and (size := ollama.window(endpoint, config.model_id)):
+            if endpoint and (size := ollama_window(endpoint, config.model_id)):
                 self.passes("Window", partial(check_window, size), agent)
             self.passes("Tool call", check_tool_call, agent)
         return self.problems

@@ -9,13 +9,16 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
+from common.runtime.local.files import LOCAL, is_local
 from common.runtime.start import config
 from common.runtime.start.config import MODEL, PROVIDER, Config, endpoint_in, load_config, read_env
 from common.runtime.wires.failures import WrongKey
 from common.runtime.wires.providers import PROVIDERS, Provider
 from common.types import SetupError
 from course.doctor import Doctor
+from course.local.command import get_local_model
 
 SELF_HOSTED = ("anthropic", "openai", "ollama")  # These names also stand for a server of your own.
 NEXT = "Now type a prompt of your own: python s01_agent_loop/code.py"
@@ -28,9 +31,13 @@ def setup() -> int:
     read_env(file)  # If it is broken, say so before the user has typed anything.
     try:
         provider = choose_provider(terminal)
+        if provider is None:
+            return choose_local(terminal, file, home)
         values, chosen = ask_and_try(terminal, provider, home)
     except EOFError:
-        terminal.error("\nNothing was saved. With no key at all, try `--model you`.")
+        terminal.error(
+            f"\nNothing was saved. With no key at all, run `{ONELOOP} local`, or try `--model you`."
+        )
         return 1
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     save(file, values, outdated={*provider.key_variables, provider.url_variable})
@@ -40,15 +47,27 @@ def setup() -> int:
     return 0
 
 
-def choose_provider(terminal: Terminal) -> Provider:
+def choose_local(terminal: Terminal, file: Path, home: Path) -> int:
+    if code := get_local_model(yes=False):
+        return code
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    save(file, {MODEL: LOCAL}, outdated=set())
+    terminal.say(f"Saved {MODEL}={LOCAL} in {file}, so you can leave out --model.")
+    return 0
+
+
+def choose_provider(terminal: Terminal) -> Provider | None:
+    """None stands for the local model."""
     terminal.say("Which provider will serve your model?", "bold")
     numbered = {str(number): provider for number, provider in enumerate(PROVIDERS.values(), 1)}
     for number, provider in numbered.items():
         terminal.say(f"  {number}. {provider.name:<11} {provider.cost}")
+    terminal.say(f"  {len(numbered) + 1}. {LOCAL:<11} no key: a small model on this machine")
+    choices = numbered | PROVIDERS | dict.fromkeys([str(len(numbered) + 1), LOCAL])
     terminal.note("A provider is sent all that the model reads, and a free one may keep it.")
-    while (answer := ask("Its number or name", "gemini").lower()) not in numbered | PROVIDERS:
+    while (answer := ask("Its number or name", "gemini").lower()) not in choices:
         terminal.warn(f"There is no provider {answer!r}.")
-    return (numbered | PROVIDERS)[answer]
+    return choices[answer]
 
 
 def ask_and_try(
@@ -85,7 +104,8 @@ def current(provider: Provider) -> dict[str, str]:
     try:
         now = load_config(provider.name)
         url = now.endpoint.url if now.endpoint else url
-        model_id = now.model_id if load_config().provider is provider else model_id
+        if load_config().provider is provider and not is_local(now.model_id):
+            model_id = now.model_id
     except SetupError:  # This command may be how the user means to mend that.
         pass
     return {provider.url_variable: url, MODEL: model_id}

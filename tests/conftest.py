@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from common.runtime.client import model
+from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises import mine
 from common.runtime.offline.api import OfflineAPI
@@ -84,7 +85,9 @@ def api():
 def offline(api, monkeypatch):
     """The configured endpoint is the offline API, in this process."""
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://offline-api.invalid")
-    monkeypatch.setattr(cli, "Model", lambda endpoint: api.model())
+    monkeypatch.setattr(
+        cli, "Model", lambda endpoint=None, wire=None: Model(wire=wire) if wire else api.model()
+    )
 
 
 @pytest.fixture

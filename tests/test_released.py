@@ -14,10 +14,12 @@ from tests.helpers import CHAPTERS, ROOT, need
 from tests.machine import WINDOWS
 
 RELEASES = [json.loads(path.read_text()) for path in sorted(ROOT.glob("tests/released/*.json"))]
+REMOVED = {"benchmarks.live"}  # No doc showed its names.
 
 
 def each(part):
-    return [pytest.param(name, old, id=name) for r in RELEASES for name, old in r[part].items()]
+    listed = [(name, old) for release in RELEASES for name, old in release[part].items()]
+    return [pytest.param(name, old, id=name) for name, old in listed if name not in REMOVED]
 
 
 def accepts(new, old):

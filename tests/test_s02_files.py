@@ -173,3 +173,34 @@ def test_a_picture_is_shown_whatever_it_is_called(agent, use, workspace):
     )
     assert small["content"][1]["source"]["media_type"] == "image/png"
     assert "smaller copy" in big["content"] and "is a format" in notes["content"]
+
+
+@pytest.mark.parametrize("old_text", ["def f():\n    return 1", "def  f():\n\treturn 2"])
+def test_an_edit_that_misses_shows_the_nearest_lines(ask, workspace, old_text):
+    write(workspace / "f", "import os\n\ndef f():\n\treturn 1\n")
+    told = ask("edit_file", path="f", old_text=old_text, new_text="x")
+    assert "line 3" in told and told.endswith("\ndef f():\n\treturn 1")
+    assert "nearest" not in ask("edit_file", path="f", old_text="zebra", new_text="x")
+
+
+@pytest.mark.parametrize("path", ["f", "new"])
+def test_line_numbers_are_not_written_into_a_file(ask, workspace, path):
+    file = write(workspace / "f", "one\n\n  three\n")
+    assert "line numbers" in ask("write_file", path=path, content=ask("read_file", path="f"))
+    assert "line numbers" in ask("write_file", path="f", content="1  one\n2  \n3    three")
+    assert file.read_text() == "one\n\n  three\n" and not (workspace / "new").exists()
+    for honest in "1. one\n2. two\n", "2021  5\n2022  7\n", "1  a\n2  b\n", "   1\n   2\n":
+        assert "Wrote" in ask("write_file", path=path, content=honest)
+
+
+@pytest.mark.parametrize(
+    "placeholder",
+    ["# rest of the file unchanged", "// ... existing code ...", "[Other rows remain the same]"],
+)
+def test_a_write_that_drops_lines_is_refused_or_says_so(ask, workspace, placeholder):
+    file = write(workspace / "f", text := "".join(f"row {n}\n" for n in range(180)))
+    ask("read_file", path="f")
+    assert "179 lines would be lost" in ask("write_file", path="f", content=f"row 0\n{placeholder}")
+    assert file.read_text() == text
+    assert "removed" not in ask("write_file", path="f", content=text.replace("row 7\n", "seven\n"))
+    assert "removed 180 of its 180 lines" in ask("write_file", path="f", content="row 180\n")

@@ -48,6 +48,7 @@ def test_only_the_wires_call_an_api():
     callers = files_with(r"messages\.(create|stream|parse)\(|\bAnthropic\(|\.post\(")
     assert callers == {
         *(f"common/runtime/wires/{w}.py" for w in ("messages", "chat")),
+        *(f"common/runtime/local/{name}.py" for name in ("engine", "template")),
         "s01_agent_loop/bare.py",
     }
 

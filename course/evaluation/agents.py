@@ -88,7 +88,9 @@ def run_chapter(
     argv = [sys.executable, "-P", "-m", "course", "run", *agent.words, "--model", agent.model_id]
     argv += ["--with", str(CONFINE), "--evaluation", json.dumps(given)]
     argv += ["--workspace", str(workspace), "--output-format", "json", "-p", ""]
-    ended = run_process(argv, Path.cwd(), environment(os.environ), prompt, limits["seconds"] + GRACE)
+    ended = run_process(
+        argv, Path.cwd(), environment(os.environ), prompt, limits["seconds"] + GRACE
+    )
     with suppress(ValueError, LookupError, TypeError):
         report = json.loads(ended.stdout.splitlines()[-1])
         return Attempt(

@@ -98,7 +98,9 @@ def get_consent(
         terminal.warn("Your provider may charge for each run. --max-cost DOLLARS sets a budget.")
     if no_sandbox:
         terminal.warn(f"There is no sandbox here: {no_sandbox}")
-        terminal.warn("The model's commands and the checks would run unasked, with all your rights.")
+        terminal.warn(
+            "The model's commands and the checks would run unasked, with all your rights."
+        )
     if not options.yes and (no_sandbox or (may_cost and terminal.attended)):
         answer = terminal.ask(lambda: None, "Go on? [y/N] ", Event()) or ""
         if answer.strip().lower() not in ("y", "yes"):
@@ -116,7 +118,10 @@ def what_is_left(runs: list[Run], options: Namespace) -> dict[str, Any]:
 
 
 def why_stop(runs: list[Run], options: Namespace) -> str:
-    if min(math.inf if left is None else left for left in what_is_left(runs, options).values()) <= 0:
+    if (
+        min(math.inf if left is None else left for left in what_is_left(runs, options).values())
+        <= 0
+    ):
         return "The budget is used up, so raise it first."
     if sum(map(is_outage, runs[-MAX_OUTAGES:])) == MAX_OUTAGES:
         return f"The model gave no reply in {MAX_OUTAGES} runs in a row."
@@ -152,4 +157,6 @@ def load(file: Path) -> list[Run]:
     try:
         return [Run(**run) for run in read_json(file).get("runs", [])]
     except TypeError:
-        raise SetupError(f"{file} is damaged. Delete it, and the evaluation starts again.") from None
+        raise SetupError(
+            f"{file} is damaged. Delete it, and the evaluation starts again."
+        ) from None

@@ -59,7 +59,9 @@ def show_table(runs: Sequence[Run], display: Display) -> None:
     display.note("Steps, tokens, cost and seconds are means for one run.")
     display.note("The interval is the range in which the score on other such tasks probably lies.")
     if spoiled := [run for run in runs if not run.counted]:
-        display.warn(f"Not counted, because the agent is not to blame: {count(len(spoiled), 'run')}")
+        display.warn(
+            f"Not counted, because the agent is not to blame: {count(len(spoiled), 'run')}"
+        )
         for line in dict.fromkeys(f"  {run.task}: {run.problem}" for run in spoiled):
             display.warn(line)
     if any(run.conversation for run in runs):

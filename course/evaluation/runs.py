@@ -79,7 +79,9 @@ def do_run(
     if checked.exit_code is None:  # Either the agent's code hangs, or the check itself does.
         run.check = "the check ran out of time"
         with fresh_copy(task) as untouched:
-            run.counted = run_check(task, untouched, "", walls, limits["seconds"]).exit_code is not None
+            run.counted = (
+                run_check(task, untouched, "", walls, limits["seconds"]).exit_code is not None
+            )
     elif not run.passed:
         run.check = last_line(checked.stderr) or last_line(checked.stdout)
         run.counted = not is_slip_in_check(task, checked.stderr)
@@ -98,7 +100,9 @@ def fresh_copy(task: Task) -> Iterator[Path]:
         yield workspace
 
 
-def run_check(task: Task, workspace: Path, answer: str, walls: Confinement, seconds: float) -> Ended:
+def run_check(
+    task: Task, workspace: Path, answer: str, walls: Confinement, seconds: float
+) -> Ended:
     sandbox = walls.around(workspace, [task.folder])
     argv = [*sandbox, sys.executable, "-P", "-c", START_CHECK, str(task.check)]
     limit = min(max(seconds, 5), CHECK_SECONDS)

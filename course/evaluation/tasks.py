@@ -48,8 +48,12 @@ def find_tasks(names: list[str], scratch: Path) -> list[Task]:
         elif chosen := bundled.named(name):
             folders += [bundled.unpack(task, scratch / task) for task in chosen]
         else:
-            others = f"{' or '.join(bundled.HALVES)}, or one of: {', '.join(bundled.named('tuning'))}"
-            raise SetupError(f"There is no folder or bundled task {name!r}. Name a folder, {others}.")
+            others = (
+                f"{' or '.join(bundled.HALVES)}, or one of: {', '.join(bundled.named('tuning'))}"
+            )
+            raise SetupError(
+                f"There is no folder or bundled task {name!r}. Name a folder, {others}."
+            )
     folders = list(dict.fromkeys(folders))
     plain = [folder.name for folder in folders]
     return [Task(f.name if plain.count(f.name) == 1 else f.as_posix(), f) for f in folders]

@@ -6,8 +6,9 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   answers     try right and wrong answers to every exercise, and run the slowest tests
   coverage    check that the tests reach every line of each idea.py
   browser     use the built site in Chromium
-  test-live   run five small tasks on the model that you have configured
+  test-live   run five tasks of `oneloop eval` on the model that you have configured
   bench       measure speed and memory beside two peers
+  bench-local measure the local model, beside Ollama if that is on the PATH
   bench-site  measure the built site in Chromium
   lint        run ruff and mypy
   docs        regenerate the lessons' excerpts, and build the site in site/
@@ -17,7 +18,7 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   dev         only install the tools for all of these
   pack DIR    make a folder that installs on Windows with no network
 
-Any other words go to the `oneloop` command, so `python run.py list` is `oneloop list`.
+Any other words go to the `oneloop` command, so `python run.py local` is `oneloop local`.
 """
 
 from __future__ import annotations
@@ -33,7 +34,8 @@ from course.launcher.venv import Failed, install, make, set_up
 CHAPTERS = " ".join(sorted(path.parent.name for path in ROOT.glob("s[0-9][0-9]_*/code.py")))
 OWN_TESTS = " ".join(sorted(f"tests/{path.name}" for path in ROOT.glob("tests/test_s[0-9]*.py")))
 PEER = VENV / "mini"  # mini-swe-agent, in a venv of its own
-TEST, DEV = ["test"], ["test", "dev"]
+TEST, DEV = ["test"], ["test", "dev", "local"]
+LIVE_TASKS = "package-version git-branch new-countdown edit-constant bug-average"
 # For each task: the extras that it needs, and the modules that it runs in turn.
 TASKS = {
     "test": (TEST, ["pytest -n 3 -m 'not (answers or slow or browser)'"]),
@@ -47,8 +49,9 @@ TASKS = {
         ],
     ),
     "browser": (DEV, ["pytest -q -m browser"]),
-    "test-live": (TEST, ["benchmarks.live"]),
+    "test-live": (TEST, [f"course eval {LIVE_TASKS}"]),
     "bench": (TEST, ["benchmarks .venv/mini/bin/mini"]),
+    "bench-local": (["test", "local"], ["benchmarks.local"]),
     "bench-site": (DEV, ["benchmarks.site"]),
     "lint": (
         DEV,

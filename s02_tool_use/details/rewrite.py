@@ -4,7 +4,7 @@ import re
 
 from common.text import clip_line, count
 
-NUMBERED = re.compile(r"(?=[ \d]{4}) *(\d+)(?:  |$)")  # how read_file starts a line
+NUMBERED = re.compile(r" *(?P<number>\d{1,9})(?P<rest>  .*|$)")  # a line from read_file
 PLACEHOLDER = re.compile(
     r"\W+(the |all )?(rest of (the )?\w+|(remaining|existing|other|previous|original) \w+"
     r"|everything else)( (is|are|stays?|remains?|goes|as|left|kept|the))*"
@@ -16,19 +16,21 @@ PLACEHOLDER = re.compile(
 
 
 def refuse_line_numbers(old: str, new: str) -> None:
-    if is_numbered(new) and not is_numbered(old):
+    if is_numbered(new, set(lines_of(old))) and not is_numbered(old, set()):
         raise ValueError(
             "the lines start with read_file's line numbers, which are not part of the file. "
             "Send the text again without them."
         )
 
 
-def is_numbered(text: str) -> bool:
-    """Most lines start as read_file shows them, with numbers that only rise."""
+def is_numbered(text: str, old_lines: set[str]) -> bool:
+    """Most lines start with rising numbers, padded as read_file pads them or before old lines."""
     lines = [line for line in text.splitlines() if line.strip()][:200]
-    numbers = [int(found[1]) for line in lines if (found := NUMBERED.match(line))]
-    rising = numbers == sorted(numbers) and len(set(numbers)) > 1 and numbers[0] == 1
-    return len(numbers) > len(lines) / 2 and (rising or text.startswith("   1  "))
+    found = [match for line in lines if (match := NUMBERED.fullmatch(line))]
+    numbers = [int(match["number"]) for match in found]
+    padded = [m for m in found if m[0][0] == " " and m.end("number") == 4 and m["rest"]]
+    copied = [m for m in found if m["rest"].strip() in old_lines]
+    return max(len(padded), len(copied)) > len(lines) / 2 and numbers == sorted(numbers)
 
 
 def what_is_removed(old: str, new: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from common.agent import Agent
 from common.runtime.client.known import MODELS, how_to_price
+from common.runtime.local.files import is_local
 from common.runtime.saved.records import without_thinking
 from common.runtime.wires.person import YOU
 from common.types import Outcome
@@ -54,7 +55,7 @@ def change_model(agent: Agent, name: str) -> Outcome | None:
 
 
 def why_not(agent: Agent, wanted: str) -> str:
-    if YOU in (wanted, agent.model_id):
+    if any(model_id == YOU or is_local(model_id) for model_id in (wanted, agent.model_id)):
         return f"That takes another connection. Start again with --continue --model {wanted}"
     if len(wanted.split()) > 1 or not wanted.isprintable():
         return "A model's id is one word, as in /model claude-haiku-5-5"

@@ -8,8 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakKeyDictionary
 
 from common.ports import Display, Passing, Request, Response, Wire
+from common.runtime.client.dropped import Peak
 from common.runtime.client.known import Known, how_to_price
 from common.runtime.client.rejected import Rejected, lighter_histories
 from common.runtime.client.stop_reasons import last_answer, settle
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 RETRY_WAITS = (1.0, 2.0, 4.0, 8.0)  # seconds
 MAX_UNFINISHED = 4  # replies in a row that were cut off, paused or discarded
+SMALLEST_WINDOW = 4_096  # tokens; below that, the tools alone would set off a compaction
 
 
 class Asker(Protocol):
@@ -57,6 +60,7 @@ class Model:
         self.max_cost: float | None = None
         self.max_tokens: int | None = None
         self._lock = Lock()
+        self._peaks: WeakKeyDictionary[Conversation, Peak] = WeakKeyDictionary()
 
     def connect(self) -> Any:
         return self.wire.connect()
@@ -88,6 +92,8 @@ class Model:
             with self._lock:
                 self.usage += used
             agent.conversation.add_usage(body["model"], used, aside)
+            if not aside:
+                self._notice_dropped(agent, body, used.tokens_in)
             if reply := settle(response, messages, agent.display.warn):
                 return reply
         cure = "Ask for the work in smaller pieces."
@@ -99,6 +105,20 @@ class Model:
         messages: list[Message] = [{"role": "user", "content": [question]}]
         reply = self.ask(agent, messages, system, [], aside=True, **options)
         return last_answer([*messages, {"role": "assistant", "content": reply}])
+
+    def _notice_dropped(self, agent: Asker, body: dict[str, Any], counted: int) -> None:
+        saved, peak = agent.conversation, self._peaks.get(agent.conversation)
+        if not peak or not peak.is_start_of(body) or counted > peak.tokens:
+            self._peaks[saved] = Peak(body["model"], list(body["messages"]), counted)
+        elif true_size := peak.true_size(body, counted):
+            # With these two figures corrected, an agent that can compact will do so next.
+            saved.context_tokens, known = true_size, self.wire.window
+            self.wire.window = max(peak.tokens, SMALLEST_WINDOW)
+            if known != self.wire.window:
+                agent.display.warn(
+                    f"The server counted {counted:,} tokens of about {true_size:,}, so it is "
+                    "dropping old messages. Give it a larger window, or start a new conversation."
+                )
 
     def _check_budget(self, model_id: str) -> None:
         cure = "To go on, start again with --continue."

@@ -15,7 +15,8 @@ from common.types import SetupError
 
 CANNOT_PLAY = 127  # as in a shell
 OWN_PROMPTS = (
-    f"To type your own prompts, add `--model you` and play the model, or run `{ONELOOP} setup`."
+    f"To type your own prompts, run `{ONELOOP} local` for a model that needs no key, or "
+    f"`{ONELOOP} setup` for a hosted one. Or add `--model you`, and play the model."
 )
 WITHOUT_IT = f"""The exercises and the file tools work without it. For now, try:
   {ONELOOP} check

@@ -19,7 +19,8 @@ from common.types import Block
 
 AIDS = ("short-tools", "examples", "plain-text", "notes", "grammar")
 FILE_TOOLS = {"bash", "read_file", "write_file", "edit_file", "glob", "grep"}
-DEMAND = re.compile(r"Call ([\w -]+) now\.\]$")  # the end of a note from notes.py
+SAY_FIRST = "Say what must change, then call"
+DEMAND = re.compile(rf"(Call|{SAY_FIRST}) ([\w -]+) now\.\]$")  # the end of a note from notes.py
 HOW_TO_CALL = f"""To call a tool, reply with only this. You then get its result.
 {OPEN}
 {{"name": <tool-name>, "arguments": <args-json-object>}}
@@ -90,13 +91,13 @@ def sampling(body: dict[str, Any], aids: set[str]) -> dict[str, Any]:
     if "grammar" not in aids:
         return options
 
-    may_speak = False
-    if demand := DEMAND.search(text_of(body["messages"][-1]["content"])):
-        named = set(demand[1].split()) & {tool["name"] for tool in tools}
-        # A note chooses among the file tools only, so a chapter's own tools stay within reach.
-        tools = [tool for tool in tools if not named or tool["name"] not in FILE_TOOLS - named]
-        # The model changes a file better if it first says what must change.
-        may_speak = bool(named & {"write_file", "edit_file"})
-    else:  # A lazy grammar lets the model write freely, until it starts a call.
+    demand = DEMAND.search(text_of(body["messages"][-1]["content"]))
+    if not demand:  # A lazy grammar lets the model write freely, until it starts a call.
         options |= {"grammar_lazy": True, "grammar_triggers": [{"type": 1, "value": OPEN}]}
-    return options | {"grammar": call_grammar(tools, "plain-text" in aids, may_speak)}
+    names = {tool["name"] for tool in tools}
+    say_first = bool(demand and demand[1] == SAY_FIRST)
+    if demand and (named := names & set(demand[2].split())):
+        # Until it is time to change a file, a chapter's own tools stay within the model's reach.
+        names = named if say_first or named - FILE_TOOLS else named | (names - FILE_TOOLS)
+    allowed = [tool for tool in tools if tool["name"] in names]
+    return options | {"grammar": call_grammar(allowed, "plain-text" in aids, say_first)}

@@ -17,7 +17,8 @@ def write_call(call: Block, code_blocks: bool) -> str:
             text = f"bash\n```bash\n{command}\n```"
         case "write_file", {"path": str(path), "content": str(content)} if code_blocks:
             language = LANGUAGES.get(path.rpartition(".")[2], "")
-            text = f"write_file {path}\n```{language}\n{content.removesuffix(chr(10))}\n```"
+            lines = "".join(f"{line}\n" for line in content.splitlines())
+            text = f"write_file {path}\n```{language}\n{lines}```"
         case name, arguments:
             text = json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
     return f"{OPEN}\n{text}\n{CLOSE}"
@@ -30,7 +31,9 @@ def read_call(reply: str, names: list[str]) -> list[Block]:
         return []
     if found := CODE_BLOCK.fullmatch(call):
         if found["path"]:
-            calls = [tool_use("write_file", {"path": found["path"].strip(), "content": found["text"]})]
+            calls = [
+                tool_use("write_file", {"path": found["path"].strip(), "content": found["text"]})
+            ]
         else:
             calls = [tool_use("bash", {"command": found["text"].strip()})]
     else:

@@ -66,8 +66,9 @@ class Engine:
         return list(found["tokens"])
 
     def complete(self, prompt: list[int], **options: Any) -> Iterator[dict[str, Any]]:
-        """Yields reports of progress, then the reply's pieces, and last the counts of tokens."""
-        body = {"prompt": prompt, "stream": True, "return_progress": True, **options}
+        """Yields reports of progress, and then the reply's pieces with the counts of tokens."""
+        body = {"prompt": prompt, "stream": True, **options}
+        body |= {"return_progress": True, "timings_per_token": True}
         with self.http.stream("POST", "/completion", json=body) as response:
             if response.is_error:
                 response.read()

@@ -31,19 +31,19 @@ AS_CODE = {"bash": "bash", "write_file": "write-file"}  # the rule for each of t
 SENTENCE = r'([^\n<`\[]{1,200} "\n")? '
 
 
-def call_grammar(tools: list[dict[str, Any]], code_blocks: bool, may_speak: bool) -> str:
-    """With `may_speak`, one line of words may come before the call."""
+def call_grammar(tools: list[dict[str, Any]], code_blocks: bool, say_first: bool) -> str:
+    """With `say_first`, one line of words may come before the call."""
     forms = [
         exactly(f'{{"name": {json.dumps(tool["name"])}, "arguments": ')
         + rule_for({"properties": {}} | without_references(tool["input_schema"]))
         + exactly("}")
         for tool in tools
-        if not (code_blocks and tool["name"] == "write_file")
+        if not (code_blocks and say_first and tool["name"] == "write_file")
     ]
     if code_blocks:
         forms += [AS_CODE[tool["name"]] for tool in tools if tool["name"] in AS_CODE]
     opening, closing = exactly(f"{OPEN}\n"), exactly(f"\n{CLOSE}")
-    root = f"{SENTENCE if may_speak else ''}{opening}({' | '.join(forms)}) {closing}"
+    root = f"{SENTENCE if say_first else ''}{opening}({' | '.join(forms)}) {closing}"
     return f"root ::= {root}{JSON}{CODE_BLOCKS}"
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from common.agent import Agent
-from common.runtime.local.aids import FILE_TOOLS
+from common.runtime.local.aids import FILE_TOOLS, SAY_FIRST
 from common.runtime.local.kinds import Kind, kind_of
 from common.runtime.local.snapshot import MAX_PATHS, Snapshot, files_in, listing, snapshot
 from common.text import clip_line, indent, text_in
@@ -67,13 +67,13 @@ def add_note(
 
 
 def first_note(agent: Agent, job: Job) -> str:
-    request, words = job.turn.prompt, set(re.findall(r"\w+", job.turn.prompt))
+    request, words = job.turn.prompt, set(re.findall(r"\w+\b(?!\.\w)", job.turn.prompt))
     own_tools = [name for name in agent.tools if name not in FILE_TOOLS]
     if named := [name for name in agent.tools if name in words and "_" in name]:
         job.kind = "question"  # The user has said what to call.
         return demand(agent, *named)
-    if any(name.partition("_")[0] in words for name in own_tools) and "." not in request[:-1]:
-        job.kind = "question"  # "Remove task 2" is not about a file.
+    if any(name.partition("_")[0] in words for name in own_tools):
+        job.kind = "question"  # "Remove task 2" and "Use a skill" are not orders to edit a file.
         return demand(agent)
     if job.kind == "edit":
         if note := read_first(agent, job, request):
@@ -102,10 +102,10 @@ def next_note(agent: Agent, job: Job) -> str:
     unchanged = job.kind != "question" and nothing_changed(agent, job)
     reminder = f"Nothing has changed yet. The request is: {clip_line(request, 300)}"
     if unchanged and job.kind == "edit":
-        if note := read_first(agent, job, request + result):
+        if note := read_first(agent, job, f"{request} {last['input']} {result}"):
             return note
         if job.read and not result.startswith("ERROR"):
-            return f"{reminder} {demand(agent, job.rewrite_with)}"
+            return f"{reminder} {demand(agent, job.rewrite_with, verb=SAY_FIRST)}"
     if job.kind == "question" and last["name"] == "glob" and request.lower().startswith("wh"):
         return f"Names are not enough. Search inside, with grep -rn. {demand(agent, 'bash')}"
     if failed:
@@ -116,7 +116,7 @@ def next_note(agent: Agent, job: Job) -> str:
         if last["name"] in ("write_file", "edit_file"):
             return f"Run it, to see if it works. {demand(agent, 'bash')}"
         if result.startswith("exit=1"):
-            return f"It still fails. {demand(agent, job.rewrite_with)}"
+            return f"It still fails. {demand(agent, job.rewrite_with, verb=SAY_FIRST)}"
     return ""
 
 
@@ -129,8 +129,8 @@ def read_first(agent: Agent, job: Job, text: str) -> str:
     return f"Read {path} first. {demand(agent, 'read_file')}"
 
 
-def demand(agent: Agent, *tools: str) -> str:
-    return f"Call {' or '.join(name for name in tools if name in agent.tools) or 'a tool'} now."
+def demand(agent: Agent, *tools: str, verb: str = "Call") -> str:
+    return f"{verb} {' or '.join(name for name in tools if name in agent.tools) or 'a tool'} now."
 
 
 def nothing_changed(agent: Agent, job: Job) -> bool:

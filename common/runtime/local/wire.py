@@ -1,6 +1,8 @@
 """The wire to the local model: a request becomes a prompt, and the model's text becomes a reply."""
 
-from contextlib import closing
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 WINDOW = 12_288  # tokens; each one takes 72 kB of memory with the default model
 MAX_REPLY = 2_048  # tokens, which take about three minutes on two cores
 SHORTEST_REPLY = 256
+LONG_READ = 100  # tokens of a prompt, from which the user is shown how many are left
+GOES_ROUND = re.compile(r"\A(.{25,200}?)\1{4}", re.DOTALL)  # for the reply's end, read backwards
 
 
 class LocalWire(Wire):
@@ -67,29 +71,49 @@ class LocalWire(Wire):
         options = aids.sampling(request.body, self.aids)
         options["n_predict"] = min(request.body["max_tokens"], MAX_REPLY, room - 1)
 
-        text, shown, event = "", 0, dict[str, Any]()
         with self._busy:  # Subagents and teammates take turns.
             if abandoned.is_set():
                 raise Halt("cancelled", "Interrupted.")
             engine.switch_to(turns[0].text)
             with closing(engine.complete(tokens, **options)) as events:
-                for event in events:
-                    if abandoned.is_set():  # Closing the connection stops the server's work.
-                        raise Halt("cancelled", "Interrupted.")
-                    if "error" in event:
-                        raise ValueError(event["error"])
-                    text += event["content"]
-                    screen.stream(words_in(text)[shown:])
-                    shown = len(words_in(text))
+                text, last = follow(events, request.display, screen, abandoned)
             if not request.aside:
                 engine.save()
-        read, written = event["timings"]["prompt_n"], event["timings"]["predicted_n"]
-        usage = {"input_tokens": read, "output_tokens": written}
-        usage["cache_read_input_tokens"] = len(tokens) - read
-        cut_off = event["stop_type"] == "limit"
-        if blocks := read_call(text, [tool["name"] for tool in request.body.get("tools", [])]):
-            reason = "max_tokens" if cut_off else "tool_use"
-        else:
-            screen.stream(text[shown:])
-            blocks, reason = [{"type": "text", "text": text}], "max_tokens" if cut_off else "end_turn"
-        return {"content": blocks, "stop_reason": reason, "usage": usage}
+
+        read, written = last["timings"]["prompt_n"], last["timings"]["predicted_n"]
+        usage = {"input_tokens": read, "cache_read_input_tokens": len(tokens) - read}
+        blocks = read_call(text, [tool["name"] for tool in request.body.get("tools", [])])
+        if not blocks:  # What we held back was no call after all.
+            screen.stream(text.removeprefix(words_in(text)))
+        reason = "tool_use" if blocks else "end_turn"
+        return {
+            "content": blocks or [{"type": "text", "text": text}],
+            "stop_reason": "max_tokens" if last.get("stop_type") == "limit" else reason,
+            "usage": usage | {"output_tokens": written},
+        }
+
+
+def follow(
+    events: Iterator[dict[str, Any]], display: Display, screen: Display, abandoned: Event
+) -> tuple[str, dict[str, Any]]:
+    """Show the reply's words as they come. Returns the whole reply, and the last event."""
+    text = shown = ""
+    with ExitStack() as reading:
+        for event in events:
+            reading.close()
+            if abandoned.is_set():  # Closing the connection stops the server's work.
+                raise Halt("cancelled", "Interrupted.")
+            if "error" in event:
+                raise ValueError(event["error"])
+            progress = event.get("prompt_progress")
+            if progress and (left := progress["total"] - progress["processed"]) > LONG_READ:
+                reading.enter_context(display.waiting(f"reading, {left:,} tokens to go"))
+            text += event["content"]
+            screen.stream(words_in(text).removeprefix(shown))
+            shown = words_in(text)
+            if GOES_ROUND.search(shown[-1000:][::-1]):
+                display.warn("The model was repeating its words, so its reply was stopped.")
+                return text, event
+            if event.get("stop"):
+                return text, event
+    raise ValueError("the reply broke off")

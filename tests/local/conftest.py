@@ -1,0 +1,39 @@
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from common.runtime.local import engine, files
+
+
+class FakeModel:
+    """The model's file holds the replies that fake_llama.py has yet to give."""
+
+    def __init__(self, file):
+        self.file = file
+
+    def script(self, *replies):
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self.file.write_text(json.dumps(replies))
+
+    @property
+    def requests(self):
+        return list(map(json.loads, self.file.with_suffix(".log").read_text().splitlines()))
+
+
+@pytest.fixture
+def memory(monkeypatch):
+    memory = SimpleNamespace(available=10**10)
+    monkeypatch.setitem(sys.modules, "psutil", SimpleNamespace(virtual_memory=lambda: memory))
+    return memory
+
+
+@pytest.fixture
+def llama(monkeypatch, home, memory):
+    script = Path(__file__).with_name("fake_llama.py")
+    monkeypatch.setattr(engine, "SERVER", [sys.executable, str(script)])
+    monkeypatch.setattr(files, "find_spec", lambda name: True)
+    monkeypatch.setattr(files, "CARRIED", home / "carried.gguf")
+    return FakeModel(home / "models" / files.NAME)
