@@ -6,17 +6,19 @@ from types import SimpleNamespace
 import pytest
 
 from common.runtime.local import engine, files
+from tests.helpers import write
 
 
 class FakeModel:
-    """The model's file holds the replies that fake_llama.py has yet to give."""
+    """The replies that fake_llama.py has yet to give, and the requests that it has had."""
 
     def __init__(self, file):
         self.file = file
 
     def script(self, *replies):
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-        self.file.write_text(json.dumps(replies))
+        if not self.file.exists():
+            write(self.file, "[]")
+        write(self.file.with_suffix(".replies"), json.dumps(replies))
 
     @property
     def requests(self):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 SETTINGS = json.loads(sys.stdin.readline())
 MODEL, CACHE = Path(SETTINGS["model"]), Path(SETTINGS["cache"])
+REPLIES = MODEL.with_suffix(".replies")
 SPECIAL = "\x01"  # what the template's <|turn|> becomes, where special tokens are parsed
 held = ""
 
@@ -42,8 +43,8 @@ class Handler(BaseHTTPRequestHandler):
         global held
         with MODEL.with_suffix(".log").open("a") as log:
             log.write(json.dumps(body) + "\n")
-        reply, *rest = json.loads(MODEL.read_text())
-        MODEL.write_text(json.dumps(rest))
+        reply, *rest = json.loads((REPLIES if REPLIES.exists() else MODEL).read_text())
+        REPLIES.write_text(json.dumps(rest))
         if reply == "CRASH":
             os._exit(1)
         read = len(body["prompt"]) - len(os.path.commonprefix([held, body["prompt"]]))

@@ -60,7 +60,7 @@ def test_it_downloads_the_pinned_file_with_no_token_and_tries_it(hub, llama, one
     assert code == 0 and "✓ Tool call" in out and "--model local" in out
     [(path, headers)] = hub.asked
     assert path.startswith(PINNED) and "canary" not in str(headers)
-    llama.file.write_bytes(MODEL)
+    llama.script(*json.loads(MODEL))
     assert oneloop("local")[0] == 0 and len(hub.asked) == 1
 
 
@@ -114,7 +114,7 @@ def test_setup_offers_it_and_saves_the_choice(hub, oneloop, home, monkeypatch):
 
 
 def test_remove_deletes_only_what_we_put_there(llama, oneloop):
-    llama.script()
+    write(llama.file, "GGUF")
     theirs = write(llama.file.with_name("theirs.gguf"), "GGUF")
     write(llama.file.parent / "cache/prompt.bin", "")
     assert oneloop("local", "--remove")[0] == 0 and list(theirs.parent.iterdir()) == [theirs]

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -65,7 +65,7 @@ class Engine:
         found = self.post("/tokenize", content=text, parse_special=special, add_special=first)
         return list(found["tokens"])
 
-    def complete(self, prompt: list[int], **options: Any) -> Iterator[dict[str, Any]]:
+    def complete(self, prompt: list[int], **options: Any) -> Generator[dict[str, Any]]:
         """Yields reports of progress, and then the reply's pieces with the counts of tokens."""
         body = {"prompt": prompt, "stream": True, **options}
         body |= {"return_progress": True, "timings_per_token": True}
