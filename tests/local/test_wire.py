@@ -115,6 +115,17 @@ def test_notes_lead_from_reading_to_changing_to_checking(local, llama, workspace
     assert "write" not in roots[0] and "bash" not in roots[1] and "write" not in roots[2]
 
 
+def test_a_rewrite_that_drops_lines_is_refused(local, workspace):
+    file = write(workspace / "a.py", "one = 0\n\ntwo = 2\n")
+    fragment = code_call("write_file", path="a.py", content="one = 1\n")
+    edit = json_call("edit_file", path="a.py", old_text="0", new_text="1")
+    agent = local(json_call("read_file", path="a.py"), fragment, edit, "Done.")
+    agent.run("Set one to 1 in a.py.")
+    assert (
+        notes(agent)[-1].endswith("edit_file now.]") and file.read_text() == "one = 1\n\ntwo = 2\n"
+    )
+
+
 def test_a_long_file_is_edited_and_not_rewritten(local, workspace):
     write(workspace / "a.txt", "".join(f"line {n}\n" for n in range(300)))
     edit = json_call("edit_file", path="a.txt", old_text="line 299", new_text="end")

@@ -19,7 +19,7 @@ from common.types import Block
 
 AIDS = ("short-tools", "examples", "plain-text", "notes", "grammar")
 FILE_TOOLS = {"bash", "read_file", "write_file", "edit_file", "glob", "grep"}
-SAY_FIRST = "Say what must change, then call"
+SAY_FIRST = "Say what to do, then call"
 DEMAND = re.compile(rf"(Call|{SAY_FIRST}) ([\w -]+) now\.\]$")  # the end of a note from notes.py
 HOW_TO_CALL = f"""To call a tool, reply with only this. You then get its result.
 {OPEN}

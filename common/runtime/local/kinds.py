@@ -11,40 +11,46 @@ from typing import Literal
 Kind = Literal["talk", "question", "edit", "new file", "command"]
 
 TALK = r"(?i)\W*(\w+\W*){0,1}$|(thanks|thank you|hi|hello|ok|okay|good|great|bye)\b[^?]{0,25}$"
-NO_CHANGE = r"(?i)\b(not|n't|without|never) (change|changing|edit|modify|touch) (any|it\b)"
+NO_CHANGE = r"(?i)(\bnot|n't|without|never) (change|changing|edit|modify|touch) (any|it\b)"
 FILE_NAME = r"(?<![\w.])[\w/-]*\.[a-z]\w*"
 EDITS = (
-    "add(?! up)|append|bump|change|correct|disable|edit|enable|fix|implement|increase|insert"
-    "|make (it|them|the tests?)|modify|repair|replace|rewrite|set|turn o(n|ff)|update(?! me)"
+    "add(?! up)|adjust|append|bump|change|comment out|correct|decrease|disable|edit|enable|extend"
+    "|fix|get (it|them|the tests?)|give (it|the)|implement|increase|insert|lower|make(?! an? )|mend"
+    "|modify|put(?! simply)|raise|reduce|refactor|repair|replace|rewrite|set|swap|switch|turn"
+    "|uncomment|update(?! me)"
 )
-MOVES = "combine|commit|concatenate|copy|join|make a (copy|backup)|merge|move"
-REMOVALS = "delete|remove|rename|sort"  # of whole files, or of something inside a file
-CREATIONS = "add|create|generate|make|put|save|write"
+MOVES = "back up|combine|commit|concatenate|copy|join|make a (copy|backup)|merge|move|stage|tag|zip"
+REMOVALS = "clear|delete|drop|get rid|remove|rename|sort|take"  # of files, or of a part of one
+CREATIONS = "add|build|create|generate|i need|i want|i'd like|make|put|save|set up|start|write"
+ABOUT_A_BUG = r"(?i)\b(tests?|fails?|failing|crash\w*|bug|error|not run|broken)\b|test_"
+ABOUT_GIT = r"(?i)\b(git|commit\w*|branch\w*|staged?|untracked|repository|repo)\b"
 
 
 def asks_to(verbs: str, request: str) -> bool:
     """Whether one of these verbs starts a sentence or a clause, as it does in an order."""
-    start = r"(^|[.,:;!]\s+|\b(and|then|please|(can|could|would) you)\s+)"
+    start = r"(^|[.,:;!?]\s+|\b(and|then|please|(can|could|would) you)\s+)"
     return bool(re.search(rf"{start}({verbs})\b", request, re.IGNORECASE))
 
 
 def kind_of(request: str, files: Collection[str]) -> Kind:
     existing = {path.rpartition("/")[2] for path in files}
-    named = {path.rpartition("/")[2] for path in re.findall(FILE_NAME, request)}
-    old, new = named & existing, named - existing
+    named = [path.rpartition("/")[2] for path in re.findall(FILE_NAME, request)]
+    old, new = set(named) & existing, set(named) - existing
     if re.match(TALK, request):
         return "talk"
     if re.search(NO_CHANGE, request):
         return "question"
     if asks_to(MOVES, request):
         return "command"
-    if new and not old and asks_to(CREATIONS, request):
+    # "Write count.py, which reads a.txt" needs no look at a.txt. "Save a.txt as b.txt" does.
+    if new and asks_to(CREATIONS, request) and (not old or named[0] in new and ".py" in named[0]):
         return "new file"
-    if asks_to(EDITS, request):
-        return "edit"
     if asks_to(REMOVALS, request):
-        inside = re.search(rf"(?i)\b(in|from) {FILE_NAME}", request)
+        inside = re.search(rf"(?i)\b(in|from|of) {FILE_NAME}", request)
         return "edit" if inside and old and not new else "command"
+    if asks_to(EDITS, request):
+        in_files = old or re.search(ABOUT_A_BUG, request)
+        return "edit" if in_files or not re.search(ABOUT_GIT + "|folder", request) else "command"
     if asks_to(CREATIONS, request) and (new or re.search(r"\b(branch|folder|directory)", request)):
         return "command"
     return "question"

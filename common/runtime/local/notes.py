@@ -13,16 +13,22 @@ from weakref import WeakKeyDictionary
 
 from common.agent import Agent
 from common.runtime.local.aids import FILE_TOOLS, SAY_FIRST
-from common.runtime.local.kinds import Kind, kind_of
+from common.runtime.local.kinds import ABOUT_A_BUG, ABOUT_GIT, REMOVALS, Kind, asks_to, kind_of
 from common.runtime.local.snapshot import MAX_PATHS, Snapshot, files_in, listing, snapshot
 from common.text import clip_line, indent, text_in
-from common.types import Block, Message, Turn
+from common.tools import Call, failure
+from common.types import Block, Message, Output, Turn
 
 MAX_STEPS, MAX_READS = 8, 3  # in one turn; after that the model is left to itself
 SHORT_FILE = 1_500  # characters; the model rewrites such a file better than it edits it
+FEW_LINES = 8  # The model cannot count or add up more than this by eye.
+LINES_LOST = "nothing was written, because lines that must stay would be lost. Use edit_file."
 FAILED = r"ERROR|Nothing matches|exit=1$|exit=(?![01]\b)"  # A test that fails exits with 1.
-NEEDS_SHELL = r"(?i)\b(git|commit\w*|branch\w*|how many|count)\b|^run\b"
-ABOUT_A_BUG = r"(?i)\b(tests?|fails?|failing|crash\w*|bug|error)\b|test_"
+NEEDS_SHELL = (
+    r"(?i)\b(run|execute|size|(larg|bigg|small|long|short|new|old)est file|files? .*(est|most))\b"
+)
+NEEDS_SUMS = r"(?i)\b(how many|count|sum|total|average|mean|add up)\b"
+NEEDS_SEARCH = r"(?i)\b((which|what) (\w+ )?(file|module)s?|where)\b"
 
 
 @dataclass
@@ -32,7 +38,9 @@ class Job:
     before: Snapshot  # the workspace, when the turn began
     calls: list[Block] = field(default_factory=list)  # in this turn so far
     read: list[str] = field(default_factory=list)  # the files that were read, or asked for
-    rewrite_with: str = "write_file"
+    path: str = ""  # of the last file that was read
+    text: str = ""  # what read_file showed of it
+    must_edit: bool = False  # it is too long for the model to write again, or the model failed to
     left_alone: bool = False
 
 
@@ -75,49 +83,71 @@ def first_note(agent: Agent, job: Job) -> str:
     if any(name.partition("_")[0] in words for name in own_tools):
         job.kind = "question"  # "Remove task 2" and "Use a skill" are not orders to edit a file.
         return demand(agent)
-    if job.kind == "edit":
-        if note := read_first(agent, job, request):
-            return note
-        if re.search(r"(?i)\btests?\b", request):
-            return f"Run the tests first. {demand(agent, 'bash')}"
     if job.kind == "new file":
         return demand(agent, "write_file")
-    if job.kind == "command" or re.search(NEEDS_SHELL, request):
+    if job.kind == "edit":
+        tests = f"Run the tests first. {demand(agent, 'bash')}" if "test" in request else ""
+        return read_first(agent, job, request) or tests or demand(agent)
+    if job.kind == "command" or re.search(ABOUT_GIT, request) or re.search(NEEDS_SHELL, request):
         return demand(agent, "bash")
+    if note := read_first(agent, job, request):
+        return note
+    if re.search(NEEDS_SUMS, request):
+        return demand(agent, "bash")
+    if re.search(NEEDS_SEARCH, request):
+        return f"Search with grep -rn. {demand(agent, 'bash')}"
     return demand(agent)
 
 
 def next_note(agent: Agent, job: Job) -> str:
     """What is wrong so far, and what to do about it. Empty if the model may answer."""
     request, last, result = job.turn.prompt, job.calls[-1], last_result(agent.messages)
-    repeated = any(last["input"] == call["input"] for call in job.calls[-3:-1])
-    failed = re.match(FAILED, result)
-    if result.startswith("ERROR: PermissionError") or (repeated and failed):
+    wrote, failed = last["name"] in ("write_file", "edit_file"), re.match(FAILED, result)
+    repeated = any(last["input"] == call["input"] for call in job.calls[:-1])
+    if result.startswith("ERROR: PermissionError") or (repeated and (failed or wrote)):
         job.left_alone = True  # The user or a rule has said no, or the model is stuck.
         return ""
-    if last["name"] == "read_file":
-        is_short = len(result) < SHORT_FILE and "```" not in result
-        job.rewrite_with = "write_file" if is_short else "edit_file"
+    if last["name"] == "read_file" and not failed:
+        job.path, job.text = last["input"]["path"], result
+        job.must_edit = len(result) > SHORT_FILE or "```" in result
+    if job.kind == "question" and last["name"] == "edit_file":
+        job.kind = "edit"  # The model has understood the request better than kind_of did.
 
     unchanged = job.kind != "question" and nothing_changed(agent, job)
     reminder = f"Nothing has changed yet. The request is: {clip_line(request, 300)}"
     if unchanged and job.kind == "edit":
         if note := read_first(agent, job, f"{request} {last['input']} {result}"):
             return note
-        if job.read and not result.startswith("ERROR"):
-            return f"{reminder} {demand(agent, job.rewrite_with, verb=SAY_FIRST)}"
-    if job.kind == "question" and last["name"] == "glob" and request.lower().startswith("wh"):
-        return f"Names are not enough. Search inside, with grep -rn. {demand(agent, 'bash')}"
+        if job.read and (LINES_LOST in result or not result.startswith("ERROR")):
+            return f"{reminder} {demand_change(agent, job)}"
     if failed:
         return f"That did not work. Try another way. {demand(agent)}"
     if unchanged:
         return f"{reminder} {demand(agent)}"
+
+    by_eye = last["name"] == "read_file" and result.count("\n") > FEW_LINES
+    if job.kind == "question" and by_eye and re.search(NEEDS_SUMS, request):
+        return f"Work it out with a command. {demand(agent, 'bash')}"
+    if job.kind == "question" and result == "exit=0" and "?" in request and not repeated:
+        return f"That printed nothing. Try another way. {demand(agent)}"
     if job.kind == "edit" and re.search(ABOUT_A_BUG, request):
-        if last["name"] in ("write_file", "edit_file"):
+        if wrote:
             return f"Run it, to see if it works. {demand(agent, 'bash')}"
         if result.startswith("exit=1"):
-            return f"It still fails. {demand(agent, job.rewrite_with, verb=SAY_FIRST)}"
+            return f"It still fails. {demand_change(agent, job)}"
     return ""
+
+
+def keep_lines(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """Asked to fix one function, the model often writes that function as the whole file."""
+    job = agent.shared(Jobs).get(agent)
+    if job and job.kind == "edit" and call.name == "write_file" and call.args["path"] == job.path:
+        old = [line for line in job.text.splitlines() if not line.strip().isdecimal()]
+        new = [line for line in call.args["content"].splitlines() if line.strip()]
+        if len(new) < len(old) and not asks_to(f"{REMOVALS}|replace|rewrite", job.turn.prompt):
+            job.must_edit = True
+            return failure(ValueError(LINES_LOST))
+    return inner(call)
 
 
 def read_first(agent: Agent, job: Job, text: str) -> str:
@@ -131,6 +161,12 @@ def read_first(agent: Agent, job: Job, text: str) -> str:
 
 def demand(agent: Agent, *tools: str, verb: str = "Call") -> str:
     return f"{verb} {' or '.join(name for name in tools if name in agent.tools) or 'a tool'} now."
+
+
+def demand_change(agent: Agent, job: Job) -> str:
+    if job.must_edit:
+        return demand(agent, "edit_file", verb=SAY_FIRST)
+    return f"Keep all the other lines. {demand(agent, 'write_file', verb=SAY_FIRST)}"
 
 
 def nothing_changed(agent: Agent, job: Job) -> bool:
