@@ -74,7 +74,7 @@ class LocalWire(Wire):
         with self._busy:  # Subagents and teammates take turns.
             if abandoned.is_set():
                 raise Halt("cancelled", "Interrupted.")
-            engine.switch_to(turns[0].text)
+            engine.switch_to(repr(aids.write_prompt(request.body | {"messages": []}, self.aids)))
             with closing(engine.complete(tokens, **options)) as events:
                 text, last = follow(events, request.display, screen, abandoned)
             if not request.aside:
