@@ -1,7 +1,6 @@
 """Time and memory per step, at the usual size and at ten times that."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from benchmarks.runner import S17_TURN, Run, run
@@ -43,8 +42,12 @@ def files(server: Server, number: int) -> Run:
     def fill(workspace: Path, store: Path) -> None:
         write_files(workspace, number, lambda n: f"part{n // 50}/file{n}.txt")
 
-    searches = [partial(call, "glob", pattern="**/app.py"), partial(call, "grep", pattern="TAX_")]
-    return run(server, S17_TURN, repeating(STEPS, lambda n: searches[n % 2](), "app.py"), fill)
+    def search(n: int) -> Block:
+        if n % 2:
+            return call("grep", pattern=f"TAX_|step{n}")
+        return call("glob", pattern=f"**/app.p[y{n}]")
+
+    return run(server, S17_TURN, repeating(STEPS, search, "app.py"), fill)
 
 
 def replacements(server: Server, number: int) -> Run:
@@ -66,7 +69,7 @@ def skills(server: Server, number: int) -> Run:
             (folder / "SKILL.md").write_text(f"---\ndescription: For job {n}.\n---\nDo job {n}.")
 
     return run(
-        server, S17_TURN, repeating(STEPS, lambda n: call("bash", command="ls"), "app"), fill
+        server, S17_TURN, repeating(STEPS, lambda n: call("bash", command=f"ls # {n}"), "app"), fill
     )
 
 

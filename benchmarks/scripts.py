@@ -49,11 +49,12 @@ def is_mini(request: Request) -> bool:
 
 
 def reading(steps: int) -> Script:
-    return repeating(steps, lambda _: call("bash", command="cat app.py"), "def receipt")
+    """Each command is different, because One Loop stops a model that repeats one call."""
+    return repeating(steps, lambda n: call("bash", command=f"cat app.py # {n}"), "def receipt")
 
 
 def hooked(steps: int) -> Script:
-    inner = repeating(steps, lambda _: call("bash", command="cat app.py mark"), "hooked")
+    inner = repeating(steps, lambda n: call("bash", command=f"cat app.py mark # {n}"), "hooked")
 
     def script(request: Request) -> list[Block]:
         assert any(tool["name"].startswith("mcp__") for tool in request["tools"])

@@ -88,7 +88,7 @@ class Agent(Surroundings):
 
     def ask_model(self, messages: list[Message]) -> list[Block]:
         """Return a reply that is fit to append, or raise Halt."""
-        self._repeats.stop_if_stuck()
+        self._repeats.stop_if_stuck(messages)
         for notice in self.inbox.drain():
             self.display.show_notice(notice, self.name)
             self.add_text(notice.text)

@@ -4,7 +4,7 @@ import json
 import re
 
 from common.tools import with_text
-from common.types import Block, Halt, Output
+from common.types import Block, Halt, Message, Output
 
 TELL_AT, STOP_AT = 2, 5  # steps in a row that only repeat an earlier step of the turn
 TELL = (
@@ -19,6 +19,7 @@ class Repeats:
     def __init__(self) -> None:
         self.seen: set[int] = set()
         self.in_a_row = 0
+        self.first: Message | None = None
 
     def note(self, calls: list[Block], outputs: list[Output], waiting: bool) -> list[Output]:
         """Returns the outputs, with a warning for the model if it is going round in circles."""
@@ -32,7 +33,10 @@ class Repeats:
             return [*outputs[:-1], with_text(outputs[-1], TELL)]
         return outputs
 
-    def stop_if_stuck(self) -> None:
+    def stop_if_stuck(self, messages: list[Message]) -> None:
+        if messages and messages[0] is not self.first:
+            # The history was replaced by a summary, so the model may need the old results again.
+            self.first, self.seen = messages[0], set()
         if self.in_a_row >= STOP_AT:
             cause = f"The model repeated itself {STOP_AT} times, with the same results."
             raise Halt("out_of_steps", f"{cause} Give it a hint, or ask in other words.")

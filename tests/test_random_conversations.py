@@ -124,7 +124,7 @@ def test_the_invariants_hold_and_history_only_grows(start, api, workspace):
     @seed(17)
     @settings(max_examples=120, deadline=None, database=None, suppress_health_check=[*HealthCheck])
     @given(st.lists(turns, min_size=1, max_size=5))
-    @example([("Go on.", [bash("true")] * 8), ("Go on.", [])])  # The cap is rarely met by chance.
+    @example([("Go on.", [bash(f"echo {n}") for n in range(8)]), ("Go on.", [])])  # the step cap
     def converse(turns):
         watched, waiting = Watched(start(*FLAGS), seen), []
 

@@ -6,7 +6,7 @@ from s05_todo.code import build as s05
 from s05_todo.idea import PATIENCE, REMINDER, plan
 from tests.helpers import todos
 
-LOOK = call("glob", pattern="*")
+LOOKS = [call("glob", pattern=f"{n}*") for n in range(2 * PATIENCE)]
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_bad_plan_is_refused_and_the_old_one_stays(agent, use, bad, why):
 
 
 def test_the_reminder_follows_the_results_and_stays_in_history(agent, api):
-    api.script(todos("in_progress", "pending"), *[LOOK] * (2 * PATIENCE), "Done.")
+    api.script(todos("in_progress", "pending"), *LOOKS, "Done.")
     assert agent.run("Go.").status == "finished"
     first, second = reminders(agent)
     assert (first, second) == (2 * PATIENCE + 3, 4 * PATIENCE + 4)
@@ -50,7 +50,10 @@ def test_the_reminder_follows_the_results_and_stays_in_history(agent, api):
     )
 
 
-@pytest.mark.parametrize("steps", [[todos("completed"), *[LOOK] * 8], [todos("pending"), LOOK] * 5])
+@pytest.mark.parametrize(
+    "steps",
+    [[todos("completed"), *LOOKS[:8]], [s for look in LOOKS[:5] for s in (todos("pending"), look)]],
+)
 def test_a_finished_or_tended_plan_brings_no_reminder(agent, api, steps):
     api.script(*steps, "Done.")
     assert agent.run("Go.").status == "finished" and not reminders(agent)
@@ -59,7 +62,7 @@ def test_a_finished_or_tended_plan_brings_no_reminder(agent, api, steps):
 def test_the_plan_survives_a_resume(start, use, api):
     use(start(), todos("pending"))
     agent = start("--continue")
-    api.script(*[LOOK] * PATIENCE, "Done.")
+    api.script(*LOOKS[:PATIENCE], "Done.")
     agent.run("Go on.")
     assert len(plan(agent)) == 1 and len(reminders(agent)) == 1
 

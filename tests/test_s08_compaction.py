@@ -22,6 +22,11 @@ TOO_LONG = Failure(400, "invalid_request_error", "prompt is too long")
 READ = call("read_file", path="page")
 
 
+def reads(number):
+    """Each call is different, or the model would be stopped for repeating itself."""
+    return [call("read_file", path="page", limit=1000 + n) for n in range(number)]
+
+
 @pytest.fixture
 def build():
     return s08
@@ -89,7 +94,7 @@ def test_right_after_five_results_in_the_second_request(small, api, workspace):
 
 
 def test_the_request_outlasts_a_turn_that_the_user_did_not_start(small, api):
-    api.script("Started.", *[READ] * 8, "Done.")
+    api.script("Started.", *reads(8), "Done.")
     (agent := small()).run("The user's words.")
     agent.run("A job ended.", origin="job")
     assert "The user's words." in opening(agent) and "A job ended." in opening(agent)
@@ -137,7 +142,7 @@ def test_a_smaller_window_is_learned_from_the_server(start, api, workspace):
     write(workspace / "page", "a line of the page\n" * 2000)
     api.window = 8_000
     api.always("The summary.", when=SUMMARY)
-    api.script(*[READ] * 6, "Done.")
+    api.script(*reads(6), "Done.")
     agent = start()
     assert agent.run("Go.").answer == "Done." and window.size(agent) == 8_000
     assert len(api.rejections) == 1
@@ -153,8 +158,11 @@ def test_a_prompt_that_can_never_fit_does_not_ruin_the_conversation(small, api):
 
 
 def test_a_child_compacts_too(small, api, use):
-    api.always(lambda seen: READ if len(api.requests) < 10 else "Found.", when="[Summary of")
-    api.always(READ, when="The task.")
+    api.always(
+        lambda seen: reads(len(api.requests))[-1] if len(api.requests) < 10 else "Found.",
+        when="[Summary of",
+    )
+    api.always(lambda seen: reads(len(api.requests))[-1], when="The task.")
     assert use(small(), call("delegate", prompt="The task."))[0]["content"] == "Found."
 
 
@@ -189,7 +197,7 @@ def test_a_thousand_steps_in_a_small_window(small, api, workspace):
         tracemalloc.start(1)
         return READ
 
-    api.script(*[READ] * 700, trace, *[READ] * 48, measure, *[READ] * 248, measure, "Done.")
+    api.script(*reads(700), trace, *reads(48), measure, *reads(248), measure, "Done.")
     try:
         assert agent.run("Read on.").answer == "Done."
     finally:

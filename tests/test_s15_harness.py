@@ -142,14 +142,14 @@ def test_undo_covers_subagents_and_formatting_hooks(agent, use, typed, workspace
 @pytest.mark.parametrize("budget", [["--max-tokens", "20000"], ["--max-cost", "$0.02"]])
 def test_a_budget_counts_children_and_ends_with_exit_code_3(offline, api, budget, capsys):
     api.script(call("delegate", prompt="child"))
-    api.always(call("glob", pattern="*"), when="child")
+    api.always(lambda seen: call("glob", pattern=f"{len(api.requests)}*"), when="child")
     assert cli.run(s15, ["-p", "Go.", "--output-format", "json", *budget]) == 3
     report = json.loads(capsys.readouterr().out)
     assert "budget" in report["result"] and report["num_turns"] == 1 and len(api.requests) > 3
 
 
 def test_a_cost_that_cannot_be_counted_is_refused(offline, start, use, workspace, api, capsys):
-    assert cli.run(s15, ["-p", "Go.", "--max-cost", "1", "--model", "local"]) == 2
+    assert cli.run(s15, ["-p", "Go.", "--max-cost", "1", "--model", "unpriced"]) == 2
     assert "--max-tokens" in capsys.readouterr().err
     write(workspace / ".claude/agents/small.md", "---\ndescription: x\nmodel: claude-other\n---\n")
     (result,) = use(start("--max-cost", "1"), call("delegate", prompt="x", agent_type="small"))

@@ -11,6 +11,8 @@ from s05_todo import idea
 from s05_todo.idea import PATIENCE, REMINDER
 
 LOOK = call("read_file", path="notes.txt")
+# Each is different, because the kernel stops a model that repeats one call.
+LOOKS = [call("read_file", path="notes.txt", limit=limit) for limit in range(1, 41)]
 NOT_COUNTING = "Not counting from the last reminder"
 
 
@@ -128,7 +130,7 @@ def check_the_count(trial: Trial) -> None:
 def check_the_reminder(trial: Trial) -> None:
     """An open plan comes back after PATIENCE steps, stays in the history, and comes again."""
     for status in "pending", "in_progress":
-        added = reminders(trial, write("completed", status), *[LOOK] * (2 * PATIENCE))
+        added = reminders(trial, write("completed", status), *LOOKS[: 2 * PATIENCE])
         require(
             list(added) == [PATIENCE + 1, 2 * PATIENCE + 1],
             f"with an item {status}, a reminder after {PATIENCE} steps and after {2 * PATIENCE}.",
@@ -147,8 +149,10 @@ def check_the_reminder(trial: Trial) -> None:
 def check_silence(trial: Trial) -> None:
     """With no plan, a finished one, or one that is kept up to date, there is no reminder."""
     for case, first in ("there is no plan", LOOK), ("all is completed", write("completed")):
-        added = reminders(trial, first, *[LOOK] * (PATIENCE + 1))
+        added = reminders(trial, first, *LOOKS[: PATIENCE + 1])
         expected, mistake = f"no reminder, if {case}.", "Reminding when nothing is open"
         require(not added, expected, "the model was sent one.", mistake=mistake)
-    added = reminders(trial, *[write("pending"), *[LOOK] * (PATIENCE - 1)] * 2)
+    added = reminders(
+        trial, write("pending"), *LOOKS[: PATIENCE - 1], write("pending"), *LOOKS[-(PATIENCE - 1) :]
+    )
     require(not added, "no reminder, if the model writes its plan again in time.", when(added))

@@ -43,7 +43,7 @@ def test_json_output_is_one_object(offline, api, run, home):
 
 def test_a_model_that_never_stops_ends_with_exit_code_3(offline, api, run, chapter):
     cap = 25 if chapter.short == "s01" else 200
-    api.always(bash("true"))
+    api.script(*(bash(f"echo {step}") for step in range(cap)))
     code, out, err = run("-p", "Go.", "--output-format", "json")
     assert (code, json.loads(out)["num_turns"]) == (3, cap)
     assert len(api.requests) == min(cap, api.requests.maxlen)

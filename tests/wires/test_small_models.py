@@ -79,6 +79,19 @@ def test_progress_and_polling_are_not_repeats(api, start):
     assert "will not help" not in str(agent.messages)
 
 
+def test_after_a_compaction_the_same_calls_are_new_again(api, start):
+    agent, looks = start(*FREE, build=s08), [call("glob", pattern=f"{n}*") for n in range(6)]
+
+    def compact(agent, inner, messages):
+        if agent.conversation.steps == len(looks):
+            agent.conversation.replace(messages[:1])
+        return inner(messages)
+
+    agent.around_model.append(compact)
+    api.script(*looks, *looks, "Done.")
+    assert agent.run("Go.").answer == "Done."
+
+
 def test_a_server_that_drops_old_messages_is_noticed_and_the_history_compacted(
     chat, connect, capsys
 ):

@@ -34,8 +34,8 @@ def write(path: str, text: str, said: str = "") -> Step:
 EXAMPLES: list[tuple[str, list[Step], str]] = [
     (
         "Which file mentions the harbour?",
-        [run("grep -rn harbour .", "./docs/trip.md:4:Meet at the harbour.")],
-        "docs/trip.md, in line 4.",
+        [run("grep -r harbour .", "./docs/trip.md:Meet at the harbour.")],
+        "docs/trip.md does.",
     ),
     (
         "What colour does theme.ini set?",

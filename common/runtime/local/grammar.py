@@ -20,11 +20,12 @@ object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | null | array | object
 """
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
-# A line of three backticks ends the call, unless it closes a code block inside the file.
+# A line of three backticks ends the call. Only a Markdown file may hold code blocks of its own.
 CODE_BLOCKS = r"""
-bash ::= "bash\n```bash\n" lines "```"
-write-file ::= "write_file " [^\n` ] [^\n`]* "\n```" [a-z]* "\n" lines "```"
-lines ::= (line | "```" [a-z]+ "\n" line* "```\n")*
+bash ::= "bash\n```bash\n" line* "```"
+write-file ::= "write_file " [^\n` ] [^\n`]* (fence line* | ".md" fence (line | block)*) "```"
+fence ::= "\n```" [a-z]* "\n"
+block ::= "```" [a-z]+ "\n" line* "```\n"
 line ::= "`"{0,2} ([^`\n] [^\n]*)? "\n"
 """
 AS_CODE = {"bash": "bash", "write_file": "write-file"}  # the rule for each of those two tools
@@ -42,7 +43,8 @@ def call_grammar(tools: list[dict[str, Any]], code_blocks: bool, say_first: bool
     ]
     if code_blocks:
         forms += [AS_CODE[tool["name"]] for tool in tools if tool["name"] in AS_CODE]
-    opening, closing = exactly(f"{OPEN}\n"), exactly(f"\n{CLOSE}")
+    # The model may end a call in any of its usual ways, or it would be driven to write on.
+    opening, closing = exactly(f"{OPEN}\n"), f'"\\n"{{0,2}} {exactly(CLOSE)}?'
     root = f"{SENTENCE if say_first else ''}{opening}({' | '.join(forms)}) {closing}"
     return f"root ::= {root}{JSON}{CODE_BLOCKS}"
 

@@ -12,10 +12,11 @@ Kind = Literal["talk", "question", "edit", "new file", "command"]
 
 TALK = r"(?i)\W*(\w+\W*){0,1}$|(thanks|thank you|hi|hello|ok|okay|good|great|bye)\b[^?]{0,25}$"
 NO_CHANGE = r"(?i)(\bnot|n't|without|never) (change|changing|edit|modify|touch) (any|it\b)"
+ASKS = r"(?i)\?|\b(tell|explain|show|list|check|run|what|why|which|how|whether)\b"
 FILE_NAME = r"(?<![\w.])[\w/-]*\.[a-z]\w*"
 EDITS = (
     "add(?! up)|adjust|append|bump|change|comment out|correct|decrease|disable|edit|enable|extend"
-    "|fix|get (it|them|the tests?)|give (it|the)|implement|increase|insert|lower|make(?! an? )|mend"
+    "|fix|get \\S+ (\\S+ )?(passing|working|to)|give (it|the)|implement|increase|insert|lower|make(?! an? )|mend"
     "|modify|put(?! simply)|raise|reduce|refactor|repair|replace|rewrite|set|swap|switch|turn"
     "|uncomment|update(?! me)"
 )
@@ -28,7 +29,7 @@ ABOUT_GIT = r"(?i)\b(git|commit\w*|branch\w*|staged?|untracked|repository|repo)\
 
 def asks_to(verbs: str, request: str) -> bool:
     """Whether one of these verbs starts a sentence or a clause, as it does in an order."""
-    start = r"(^|[.,:;!?]\s+|\b(and|then|please|(can|could|would) you)\s+)"
+    start = r"(^|[.,:;!?]\s+|\b(and|so|then|just|also|now|please|(need|want|like) (you )?to|(can|could|would) you)\s+)"
     return bool(re.search(rf"{start}({verbs})\b", request, re.IGNORECASE))
 
 
@@ -53,4 +54,5 @@ def kind_of(request: str, files: Collection[str]) -> Kind:
         return "edit" if in_files or not re.search(ABOUT_GIT + "|folder", request) else "command"
     if asks_to(CREATIONS, request) and (new or re.search(r"\b(branch|folder|directory)", request)):
         return "command"
-    return "question"
+    complains = re.search(r"(?i)\b(should|ought to|must|needs to)\b", request)
+    return "edit" if old and complains and not re.search(ASKS, request) else "question"

@@ -28,7 +28,8 @@ NEEDS_SHELL = (
     r"(?i)\b(run|execute|size|(larg|bigg|small|long|short|new|old)est file|files? .*(est|most))\b"
 )
 NEEDS_SUMS = r"(?i)\b(how many|count|sum|total|average|mean|add up)\b"
-NEEDS_SEARCH = r"(?i)\b((which|what) (\w+ )?(file|module)s?|where)\b"
+ONLY_NAMES = r"(?i)\b(list|all the|are there|exist)\b"
+NEEDS_SEARCH = r"(?i)\bwhere\b|(?=.*\b(which|what|find)\b).*\b(file|module|script)s?\b"
 
 
 @dataclass
@@ -94,8 +95,8 @@ def first_note(agent: Agent, job: Job) -> str:
         return note
     if re.search(NEEDS_SUMS, request):
         return demand(agent, "bash")
-    if re.search(NEEDS_SEARCH, request):
-        return f"Search with grep -rn. {demand(agent, 'bash')}"
+    if re.search(NEEDS_SEARCH, request) and not re.search(ONLY_NAMES, request):
+        return f"Search with grep -r. {demand(agent, 'bash')}"
     return demand(agent)
 
 
@@ -104,7 +105,9 @@ def next_note(agent: Agent, job: Job) -> str:
     request, last, result = job.turn.prompt, job.calls[-1], last_result(agent.messages)
     wrote, failed = last["name"] in ("write_file", "edit_file"), re.match(FAILED, result)
     repeated = any(last["input"] == call["input"] for call in job.calls[:-1])
-    if result.startswith("ERROR: PermissionError") or (repeated and (failed or wrote)):
+    if result.startswith("ERROR: PermissionError") or (
+        repeated and (failed or wrote or job.kind == "command")
+    ):
         job.left_alone = True  # The user or a rule has said no, or the model is stuck.
         return ""
     if last["name"] == "read_file" and not failed:
@@ -123,7 +126,7 @@ def next_note(agent: Agent, job: Job) -> str:
     if failed:
         return f"That did not work. Try another way. {demand(agent)}"
     if unchanged:
-        return f"{reminder} {demand(agent)}"
+        return f"{reminder} {demand(agent, 'bash') if job.kind == 'command' else demand(agent)}"
 
     by_eye = last["name"] == "read_file" and result.count("\n") > FEW_LINES
     if job.kind == "question" and by_eye and re.search(NEEDS_SUMS, request):
@@ -164,9 +167,7 @@ def demand(agent: Agent, *tools: str, verb: str = "Call") -> str:
 
 
 def demand_change(agent: Agent, job: Job) -> str:
-    if job.must_edit:
-        return demand(agent, "edit_file", verb=SAY_FIRST)
-    return f"Keep all the other lines. {demand(agent, 'write_file', verb=SAY_FIRST)}"
+    return demand(agent, "edit_file" if job.must_edit else "write_file", verb=SAY_FIRST)
 
 
 def nothing_changed(agent: Agent, job: Job) -> bool:

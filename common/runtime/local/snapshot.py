@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 MAX_PATHS, MAX_NAMES = 3_000, 30
-SKIPPED = {"__pycache__", "node_modules", ".venv", "venv", "objects"}
+SKIPPED = {"__pycache__", "node_modules", ".venv", "venv"}
 Snapshot = dict[str, int]
 
 
@@ -19,7 +19,9 @@ def snapshot(workspace: Path) -> Snapshot:
                 path = folder + entry.name
                 if len(found) == MAX_PATHS:
                     return found
-                if not entry.is_dir(follow_symlinks=False):
+                if path == ".git/index":  # `git status` rewrites it, and changes nothing else.
+                    continue
+                if not entry.is_dir(follow_symlinks=False) or path == ".git/objects":
                     found[path] = entry.stat(follow_symlinks=False).st_mtime_ns
                 elif entry.name not in SKIPPED:
                     folders.append(f"{path}/")

@@ -41,8 +41,10 @@ def prepare(build: Build, argv: Sequence[str]) -> Agent:
 
 
 def with_flags(agent: Agent, argv: Sequence[str]) -> Agent:
+    usual_steps = agent.max_steps
     build_with_files(agent, argv)  # First, because such a file may add flags.
-    agent.flags.set_defaults(max_steps=agent.max_steps)
+    if agent.max_steps != usual_steps:
+        agent.flags.set_defaults(max_steps=agent.max_steps)
     agent.options = agent.flags.parse_args(argv)
     agent.max_steps = agent.options.max_steps
     if agent.options.step:
