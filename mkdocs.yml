@@ -44,6 +44,7 @@ nav:
       - source.md
   - Go further:
       - install.md
+      - local-model.md
       - models.md
       - your-own-agent.md
       - architecture.md
@@ -66,6 +67,7 @@ nav:
       - reference/harness.md
       - reference/workflows.md
       - reference/goals.md
+      - reference/evaluation.md
       - reference/claude-code.md
       - reference/kernel.md
       - reference/state.md

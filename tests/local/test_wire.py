@@ -139,6 +139,7 @@ def test_a_long_file_is_edited_and_not_rewritten(local, workspace):
     [
         ("Thanks, that is all.", "talk"),
         ("How do I fix a.py?", "question"),
+        ("How would I sort and remove the lines in a.py?", "question"),
         ("Add up the numbers in a.py.", "question"),
         ("Write a summary of a.py.", "question"),
         ("Update me on a.py.", "question"),

@@ -12,13 +12,14 @@ Kind = Literal["talk", "question", "edit", "new file", "command"]
 
 TALK = r"(?i)\W*(\w+\W*){0,1}$|(thanks|thank you|hi|hello|ok|okay|good|great|bye)\b[^?]{0,25}$"
 NO_CHANGE = r"(?i)(\bnot|n't|without|never) (change|changing|edit|modify|touch) (any|it\b)"
+ONE_QUESTION = r"(?is)(wh\w+|how|is|are|do|does|did|should)\b.*\?"
 ASKS = r"(?i)\?|\b(tell|explain|show|list|check|run|what|why|which|how|whether)\b"
 FILE_NAME = r"(?<![\w.])[\w/-]*\.[a-z]\w*"
 EDITS = (
     "add(?! up)|adjust|append|bump|change|comment out|correct|decrease|disable|edit|enable|extend"
-    "|fix|get \\S+ (\\S+ )?(passing|working|to)|give (it|the)|implement|increase|insert|lower|make(?! an? )|mend"
-    "|modify|put(?! simply)|raise|reduce|refactor|repair|replace|rewrite|set|swap|switch|turn"
-    "|uncomment|update(?! me)"
+    r"|fix|get \S+ (\S+ )?(passing|working|to)|give (it|the)|implement|increase|insert|lower"
+    "|make(?! an? )|mend|modify|put(?! simply)|raise|reduce|refactor|repair|replace|rewrite|set"
+    "|swap|switch|turn|uncomment|update(?! me)"
 )
 MOVES = "back up|combine|commit|concatenate|copy|join|make a (copy|backup)|merge|move|stage|tag|zip"
 REMOVALS = "clear|delete|drop|get rid|remove|rename|sort|take"  # of files, or of a part of one
@@ -29,7 +30,8 @@ ABOUT_GIT = r"(?i)\b(git|commit\w*|branch\w*|staged?|untracked|repository|repo)\
 
 def asks_to(verbs: str, request: str) -> bool:
     """Whether one of these verbs starts a sentence or a clause, as it does in an order."""
-    start = r"(^|[.,:;!?]\s+|\b(and|so|then|just|also|now|please|(need|want|like) (you )?to|(can|could|would) you)\s+)"
+    lead_in = "and|so|then|just|also|now|please|(need|want|like) (you )?to|(can|could|would) you"
+    start = rf"(^|[.,:;!?]\s+|\b({lead_in})\s+)"
     return bool(re.search(rf"{start}({verbs})\b", request, re.IGNORECASE))
 
 
@@ -39,7 +41,7 @@ def kind_of(request: str, files: Collection[str]) -> Kind:
     old, new = set(named) & existing, set(named) - existing
     if re.match(TALK, request):
         return "talk"
-    if re.search(NO_CHANGE, request):
+    if re.search(NO_CHANGE, request) or re.fullmatch(ONE_QUESTION, request.strip()):
         return "question"
     if asks_to(MOVES, request):
         return "command"

@@ -20,6 +20,7 @@ from common.tools import Call, failure
 from common.types import Block, Message, Output, Turn
 
 MAX_STEPS, MAX_READS = 8, 3  # in one turn; after that the model is left to itself
+MAX_REQUEST = 600  # characters
 SHORT_FILE = 1_500  # characters; the model rewrites such a file better than it edits it
 FEW_LINES = 8  # The model cannot count or add up more than this by eye.
 LINES_LOST = "nothing was written, because lines that must stay would be lost. Use edit_file."
@@ -35,6 +36,7 @@ NEEDS_SEARCH = r"(?i)\bwhere\b|(?=.*\b(which|what|find)\b).*\b(file|module|scrip
 @dataclass
 class Job:
     turn: Turn
+    request: str  # the start of its prompt
     kind: Kind
     before: Snapshot  # the workspace, when the turn began
     calls: list[Block] = field(default_factory=list)  # in this turn so far
@@ -55,8 +57,9 @@ def add_note(
     jobs = agent.shared(Jobs)
     job = jobs.get(agent)
     if not job or job.turn is not agent.turn:
-        files = snapshot(agent.workspace)
-        job = jobs[agent] = Job(agent.turn, kind_of(agent.turn.prompt, files_in(files)), files)
+        # Further on, a long prompt holds pasted text, whose verbs are not the user's orders.
+        files, request = snapshot(agent.workspace), agent.turn.prompt[:MAX_REQUEST]
+        job = jobs[agent] = Job(agent.turn, request, kind_of(request, files_in(files)), files)
         if job.kind != "talk" and FILE_TOOLS & set(agent.tools):
             agent.add_text(f"[Files here: {listing(files)}]")
     if job.kind != "talk" and agent.tools and not job.left_alone:
@@ -76,7 +79,7 @@ def add_note(
 
 
 def first_note(agent: Agent, job: Job) -> str:
-    request, words = job.turn.prompt, set(re.findall(r"\w+\b(?!\.\w)", job.turn.prompt))
+    request, words = job.request, set(re.findall(r"\w+\b(?!\.\w)", job.request))
     own_tools = [name for name in agent.tools if name not in FILE_TOOLS]
     if named := [name for name in agent.tools if name in words and "_" in name]:
         job.kind = "question"  # The user has said what to call.
@@ -102,7 +105,7 @@ def first_note(agent: Agent, job: Job) -> str:
 
 def next_note(agent: Agent, job: Job) -> str:
     """What is wrong so far, and what to do about it. Empty if the model may answer."""
-    request, last, result = job.turn.prompt, job.calls[-1], last_result(agent.messages)
+    request, last, result = job.request, job.calls[-1], last_result(agent.messages)
     wrote, failed = last["name"] in ("write_file", "edit_file"), re.match(FAILED, result)
     repeated = any(last["input"] == call["input"] for call in job.calls[:-1])
     if result.startswith("ERROR: PermissionError") or (
@@ -147,7 +150,7 @@ def keep_lines(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Out
     if job and job.kind == "edit" and call.name == "write_file" and call.args["path"] == job.path:
         old = [line for line in job.text.splitlines() if not line.strip().isdecimal()]
         new = [line for line in call.args["content"].splitlines() if line.strip()]
-        if len(new) < len(old) and not asks_to(f"{REMOVALS}|replace|rewrite", job.turn.prompt):
+        if len(new) < len(old) and not asks_to(f"{REMOVALS}|replace|rewrite", job.request):
             job.must_edit = True
             return failure(ValueError(LINES_LOST))
     return inner(call)
