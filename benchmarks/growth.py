@@ -69,7 +69,10 @@ def skills(server: Server, number: int) -> Run:
             (folder / "SKILL.md").write_text(f"---\ndescription: For job {n}.\n---\nDo job {n}.")
 
     return run(
-        server, S17_TURN, repeating(STEPS, lambda n: call("bash", command=f"ls # {n}"), "app"), fill
+        server,
+        S17_TURN,
+        repeating(STEPS, lambda n: call("bash", command="ls" + " " * n), "app"),
+        fill,
     )
 
 

@@ -50,11 +50,15 @@ def is_mini(request: Request) -> bool:
 
 def reading(steps: int) -> Script:
     """Each command is different, because One Loop stops a model that repeats one call."""
-    return repeating(steps, lambda n: call("bash", command=f"cat app.py # {n}"), "def receipt")
+    return repeating(
+        steps, lambda n: call("bash", command=f"head -n {100 + n} app.py"), "def receipt"
+    )
 
 
 def hooked(steps: int) -> Script:
-    inner = repeating(steps, lambda n: call("bash", command=f"cat app.py mark # {n}"), "hooked")
+    inner = repeating(
+        steps, lambda n: call("bash", command=f"head -n {100 + n} app.py mark"), "hooked"
+    )
 
     def script(request: Request) -> list[Block]:
         assert any(tool["name"].startswith("mcp__") for tool in request["tools"])
