@@ -12,6 +12,7 @@ from course.evaluation.runs import Run, fresh_copy, run_check
 from course.evaluation.tasks import find_tasks
 from s03_permissions.details.sandbox import why_unavailable
 from tests.helpers import bash, need, write
+from tests.machine import NO_BASH, NO_GIT
 
 MADE = "from pathlib import Path\nassert Path('made').exists(), 'nothing was made'"
 
@@ -39,6 +40,7 @@ def run_eval(server, oneloop, workspace):
 
 @pytest.mark.parametrize("name", bundled.tables())
 def test_each_bundled_check_fails_untouched_and_passes_on_a_solution(name, tmp_path, home):
+    need(not NO_BASH and not NO_GIT, "bash and git")
     [task] = find_tasks([name], tmp_path)
     walls, solution = Confinement(False, home, []), bundled.tables()[name]["solution"]
     with fresh_copy(task) as folder:

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from common.runtime.local import engine, files
-from tests.helpers import write
+from tests.helpers import need, write
+from tests.machine import HAS_SOCKETS
 
 
 class FakeModel:
@@ -34,6 +35,7 @@ def memory(monkeypatch):
 
 @pytest.fixture
 def llama(monkeypatch, home, memory):
+    need(HAS_SOCKETS, "sockets")
     script = Path(__file__).with_name("fake_llama.py")
     monkeypatch.setattr(engine, "SERVER", [sys.executable, str(script)])
     monkeypatch.setattr(files, "find_spec", lambda name: True)
