@@ -50,7 +50,7 @@ def write_file(
     path: str,
     content: str,
     *,
-    # All or nothing. It refuses if it would lose work, and returns a note if lines are removed.
+    # `write` refuses a file that changed after the model read it. Its note counts removed lines.
     write: Callable[[Agent, Path, str], str],
 ) -> str:
     """Create a file, or replace all of it. To change part of a file, use edit_file."""

@@ -11,7 +11,7 @@ from s05_todo import idea
 from s05_todo.idea import PATIENCE, REMINDER
 
 LOOK = call("read_file", path="notes.txt")
-# Each is different, because the kernel stops a model that repeats one call.
+# Each call is different, because the kernel stops a model that repeats one call.
 LOOKS = [call("read_file", path="notes.txt", limit=limit) for limit in range(1, 41)]
 NOT_COUNTING = "Not counting from the last reminder"
 

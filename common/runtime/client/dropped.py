@@ -7,11 +7,11 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from common.runtime.saved.records import THINKING
 from common.types import Message
 
 SMALLEST_PEAK = 500  # tokens; no window is that small
 MISSING = 0.25  # the share of the tokens that must be missing, because we only estimate them
-REASONING = ("thinking", "redacted_thinking", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Peak:
             return None
         # A server may rightly leave out the model's old reasoning, so that is not counted now.
         now = [
-            message | {"content": [b for b in message["content"] if b["type"] not in REASONING]}
+            message | {"content": [b for b in message["content"] if b["type"] not in THINKING]}
             for message in body["messages"]
         ]
         expected = self.tokens * size(body, now) // size(body, self.messages)
