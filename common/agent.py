@@ -6,7 +6,7 @@ import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from threading import Event
+from threading import Event, RLock
 from typing import Any, TypeVar, cast
 
 from common.inbox import Inbox
@@ -51,7 +51,7 @@ class Agent(Surroundings):
         self.parent: Agent | None = None
         self.turn = Turn("")  # the one under way
         self.cancel = Event()  # set by Ctrl-C; children share it and running tools watch it
-        self._at_work = False
+        self._at_work, self._turn_lock = False, RLock()
         self._repeats = Repeats()
         self._shared: dict[type, object] = {}
 
@@ -59,7 +59,7 @@ class Agent(Surroundings):
 
     def run(self, prompt: str, origin: str = "user") -> Outcome:
         """Carry out one turn, from a prompt to its answer."""
-        with self.at_work():
+        with self._alone(), self.at_work():
             self.turn = Turn(clean(prompt), origin)
             outcome = self.wrap(self.around_turn, Agent._run_loop)(self.turn)
             if outcome.problem:
@@ -77,8 +77,9 @@ class Agent(Surroundings):
             if halt.reason == "cancelled":  # Or the next turn would take the request up again.
                 self.add_text("[The user interrupted this request.]")
             return Outcome(halt.reason, problem=str(halt))
-        except KeyboardInterrupt:  # No display was watching. The caller may catch it and go on.
-            self.cancel.set()
+        except BaseException as error:  # The caller may catch it and go on with this history.
+            if isinstance(error, KeyboardInterrupt):
+                self.cancel.set()
             self.conversation.answer_open_calls()
             raise
         if status == "finished":
@@ -114,6 +115,16 @@ class Agent(Surroundings):
                 outputs.append(next(running))
             self.display.show_output(outputs[-1], self.name)
         return self._repeats.note(calls, outputs, waiting=bool(self.inbox.expected() or self.inbox))
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """A second turn would put its prompt between a call of the first turn and its result."""
+        if self.conversation.open_calls() or not self._turn_lock.acquire(blocking=False):
+            raise RuntimeError("this agent is in a turn. Wait for it, or use agent.inbox.put.")
+        try:
+            yield
+        finally:
+            self._turn_lock.release()
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
@@ -169,7 +180,7 @@ class Agent(Surroundings):
         for field, value in vars(self).items():  # So that no change to it reaches its parent.
             if isinstance(value, list | dict | set) and value is not self._shared:
                 setattr(child, field, copy(value))
-        child.name, child.parent = name, self
+        child.name, child.parent, child._turn_lock = name, self, RLock()
         child.flags, child.options = standard_flags(), copy(self.options)
         child.tools = {n: tool for n, tool in self.tools.items() if n not in self.not_inherited}
         child.around_turn = []  # These belong to the user's turn, which a child is only part of.

@@ -7,7 +7,6 @@ from typing import Self
 
 from common.marks import APPROVED
 from common.ports import Display
-from common.released import renamed
 from common.runtime.client.model import Model
 from common.runtime.saved.conversation import Conversation
 from common.runtime.start.flags import standard_flags
@@ -19,8 +18,6 @@ NOWHERE = Path(os.devnull)
 
 
 class Surroundings:
-    terminal = renamed("display")
-
     def __init__(self) -> None:
         # What `build` cannot know. Until `opened` fills these in, nothing is sent, shown or saved.
         self.model, self.model_id = Model(), ""

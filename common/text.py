@@ -14,6 +14,7 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 CALL_WIDTH = 400
 MAX_DESCRIPTION = 1_024  # characters
 MAX_CATALOGUE = 16_000
+MAX_PATTERNS = 1_000  # in one file, once its braces are spelt out
 
 
 def clean(value: T) -> T:
@@ -89,6 +90,19 @@ def indent(agent_name: str) -> str:
 def wildcard(pattern: str, text: str) -> bool:
     """Only * is special."""
     return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+
+
+def without_braces(waiting: list[str]) -> list[str]:
+    """`*.{ts,tsx}` is `*.ts` and `*.tsx`."""
+    done: list[str] = []
+    while waiting:
+        if len(done) + len(waiting) > MAX_PATTERNS:
+            raise ValueError(f"that makes over {MAX_PATTERNS:,} patterns. Use fewer braces")
+        if found := re.fullmatch(r"(.*)\{([^{}]*)\}(.*)", pattern := waiting.pop(0)):
+            waiting[:0] = [found[1] + choice + found[3] for choice in found[2].split(",")]
+        else:
+            done.append(pattern)
+    return done
 
 
 def catalogue(descriptions: dict[str, str]) -> str:

@@ -132,11 +132,11 @@ def run_tool(agent: Caller, call: Call) -> Output:
     try:
         stop_if_cancelled(agent)
         return {"content": as_content(agent.tools[call.name].run(agent, call))}
-    except Exception as error:  # Caught here too, so that wrappers see a failure as an output.
+    except (Exception, SystemExit) as error:  # Caught here too, so wrappers see it as an output.
         return failure(error)
 
 
-def failure(error: Exception) -> Output:
+def failure(error: BaseException) -> Output:
     return {"content": f"ERROR: {type(error).__name__}: {error}", "is_error": True}
 
 

@@ -1,6 +1,7 @@
 """A learner's answer to an exercise: handing it out, and never overwriting it."""
 
 import hashlib
+import os
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.exercises.mine import folder_here
+from common.runtime.saved.files import write_text
 from common.runtime.start.config import chosen_language, find_home
 from course.chapters import Chapter
 from course.language import translation
@@ -77,10 +79,8 @@ class Exercise(ABC):
         return 0
 
     def hand_out(self, display: Display) -> None:
-        if not self.file.exists():
-            self.file.parent.mkdir(exist_ok=True)
-            with self.file.open("x", encoding="utf-8") as file:
-                file.write(self.starter())
+        if not os.path.lexists(self.file):
+            write_text(self.file, self.starter())
             display.say(f"Your exercise is in {self.file}. The task is at the top.\n", "bold")
 
     def put_aside(self, display: Display) -> None:

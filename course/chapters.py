@@ -53,7 +53,7 @@ class Chapter:
 
     def modules(self) -> list[Path]:
         """The mechanism's files: the idea first, and its details last."""
-        others = ("__init__", "code", "demo", "idea", "released")
+        others = ("__init__", "code", "demo", "idea")
         beside = [path for path in sorted(self.folder.glob("*.py")) if path.stem not in others]
         return [self.idea, *beside, *self.details()]
 

@@ -37,7 +37,7 @@ def copy_course(folder: Path) -> None:
     shutil.copytree(ROOT, folder, ignore=left_out, dirs_exist_ok=True)
 
 
-def download(version: str, wheels: Path, extras: Sequence[str] = ("test",)) -> None:
+def download(version: str, wheels: Path, extras: Sequence[str]) -> None:
     """uv chooses the packages, because pip would choose them for this machine's system."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     needs = [

@@ -2,6 +2,7 @@
 
 import tomllib
 
+from common.runtime.saved.files import write_bytes
 from common.runtime.start.config import find_home
 from common.runtime.start.workspace import playground
 from common.types import SetupError
@@ -20,7 +21,6 @@ def hand_out_examples(chapter: Chapter) -> int:
             print(f"{theirs} is yours, so it is kept. Move it, or add to it what {ours} says.")
             clashes += 1
         else:
-            theirs.parent.mkdir(parents=True, exist_ok=True)
-            theirs.write_bytes(ours.read_bytes())
+            write_bytes(theirs, ours.read_bytes())
             print(f"Copied to {theirs}")
     return 1 if clashes else 0

@@ -23,6 +23,12 @@ from course.chapters import Chapter, source
 
 FOLDER = Path("my_exercises")
 SECONDS = 20  # for one check
+# Answers that were saved with release 0.1.0 import these modules. We migrate them as they load.
+MOVED = {
+    "common.runtime.text": "common.text",
+    "s03_permissions.rules": "common.text",
+    "s03_permissions.shell": "s03_permissions.details.shell",
+}
 Check = Callable[[Any], None]
 
 
@@ -52,7 +58,7 @@ def practise(chapter: Chapter, hint: bool, solution: bool) -> int:
 def run_checks(chapter: Chapter, path: Path, terminal: Display) -> bool:
     watch = Watch()
     sys.modules["my_exercise"] = work = ModuleType("my_exercise")
-    if problem := attempt(partial(watch.load, path, work), path, watch):
+    if problem := attempt(partial(watch.load, path, work, MOVED), path, watch):
         terminal.error(f"✗ {path} does not load.\n{indent(problem, '  ')}")
         return False
     checks = checks_in(f"{chapter.name}.exercise.checks")

@@ -4,7 +4,6 @@ import getpass
 import io
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -12,6 +11,7 @@ from dotenv.parser import parse_stream
 from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
 from common.runtime.local.files import LOCAL, is_local
+from common.runtime.saved.files import write_text
 from common.runtime.start import config
 from common.runtime.start.config import MODEL, PROVIDER, Config, endpoint_in, load_config, read_env
 from common.runtime.wires.failures import WrongKey
@@ -134,26 +134,23 @@ def agrees(question: str) -> bool:
 
 
 def save(file: Path, values: dict[str, str], outdated: set[str]) -> None:
-    """Every other line stays. An old address must not get the new key, so it becomes a comment."""
+    """An old value may be the only copy of a key, so it becomes a comment. Other lines stay."""
     old = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
     newline, text = "\r\n" if "\r\n" in old else "\n", ""
     for line in parse_stream(io.StringIO(old, newline="")):
         written = line.original.string
         if line.key in values or (line.key in outdated and line.value):
             blank = written.removesuffix(written.lstrip())
-            kept = [] if line.key in values else written.lstrip().splitlines(keepends=True)
+            is_same = line.value in ("", values.get(line.key)) and "#" not in written
+            kept = [] if is_same else written.lstrip().splitlines(keepends=True)
             written = blank + "".join(f"# {part}" for part in kept)
         text += written
     text += newline * bool(text and not text.endswith("\n"))
     text += "".join(f"{name}={quoted(value)}{newline}" for name, value in values.items())
 
-    handle, draft = tempfile.mkstemp(dir=file.resolve().parent)  # It is born private.
-    try:
-        with open(handle, "wb") as stream:
-            stream.write(text.encode())
-        os.replace(draft, file.resolve())
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    file.touch(0o600)
+    file.chmod(0o600)  # The file is private before it holds the key.
+    write_text(file.resolve(), text)
 
 
 def quoted(value: str) -> str:

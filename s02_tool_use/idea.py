@@ -36,10 +36,10 @@ def read_file(
     limit: Annotated[int, Ge(1), "How many lines to show."] = 2000,
     *,
     # Given a file, an offset and a limit: the numbered lines that fit in a result, or the picture.
-    read_page: Callable[[Agent, Path, int, int], str | list[Block]],
+    read_page: Callable[[Agent, Call, Path, int, int], str | list[Block]],
 ) -> str | list[Block]:
     """Read a text file or an image. A line comes after its number, which is not part of it."""
-    return read_page(agent, locate(agent, call), offset, limit)
+    return read_page(agent, call, locate(agent, call), offset, limit)
 
 
 # The third part of an edit's effect gives the file's new text, so that it can be shown beforehand.
@@ -50,7 +50,7 @@ def write_file(
     path: str,
     content: str,
     *,
-    # `write` refuses a file that changed after the model read it. Its note counts removed lines.
+    # `write` refuses to replace text that the model has not read. Its note counts removed lines.
     write: Callable[[Agent, Path, str], str],
 ) -> str:
     """Create a file, or replace all of it. To change part of a file, use edit_file."""

@@ -80,7 +80,7 @@ class Hooks:
 
 
 # Runs hooks side by side. One that crashes or hangs is reported, and counts as having said nothing,
-# or a slip in a hook would stop all work. What must never happen needs a deny rule.
+# or a slip in a hook would stop all work. But a guard that cannot even start blocks its call.
 RunAll = Callable[[list[Hook], Event], list[Reaction]]
 
 

@@ -7,7 +7,7 @@ from threading import Barrier, Event
 
 from common.runtime.demos.demo import Demo
 from common.runtime.offline.script import Seen, Step, call
-from s02_tool_use.details.disk import write_atomically
+from common.runtime.saved.files import write_text
 from s04_hooks.demo import tests_pass
 from s12_cron.code import build as build_s12
 from s13_agent_teams.details.git import git
@@ -36,7 +36,7 @@ def play(demo: Demo) -> None:
     git(demo.workspace, "config", "user.name", "One Loop")
     git(demo.workspace, "config", "user.email", "demo@example.invalid")
     settings = json.dumps({"permissions": {"allow": RULES, "defaultMode": "acceptEdits"}})
-    write_atomically(demo.scratch / "home/.claude/settings.json", settings)
+    write_text(demo.scratch / "home/.claude/settings.json", settings)
     one_at_a_time(demo)
     demo.api.always(teammates_reply(quiet := Event()), when="[mail] From lead: Take tasks")
     try:
@@ -51,7 +51,8 @@ def one_at_a_time(demo: Demo) -> None:
     demo.start(build=build_s12)
     for part in ("coupons", "points"):
         write = call("write_file", path="draft.py", content=PARTS[part])
-        demo.api.script(write, "Written.", when=f"Draft {part}.")
+        look = [call("read_file", path="draft.py")] if part == "points" else []
+        demo.api.script(*look, write, "Written.", when=f"Draft {part}.")
     both: Step = [call("delegate", prompt=f"Draft {part}.") for part in ("coupons", "points")]
     demo.turn("Draft two features.", both, "Done.")
     demo.check("even so, the second undid the first", "coupon" not in demo.read("draft.py"))

@@ -45,7 +45,13 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(prefixes) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
-    for name in ("MODEL_ID", "ONELOOP_DATABASE_URL", "NO_COLOR", "FORCE_COLOR"):
+    for name in (
+        "MODEL_ID",
+        "ONELOOP_DATABASE_URL",
+        "NO_COLOR",
+        "FORCE_COLOR",
+        "CLAUDE_CONFIG_DIR",
+    ):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "user").mkdir()
     for name in ("HOME", "USERPROFILE"):

@@ -82,3 +82,10 @@ def commit(folder, name, text):
     write(folder / name, text)
     for args in ["add", name], ["commit", "-q", "-m", name]:
         subprocess.run(["git", *args], cwd=folder, check=True)
+
+
+def contents(workspace):
+    """`git status` may refresh the index, which changes nothing that it records."""
+    paths = [*workspace.rglob("*"), *workspace.parent.iterdir()]
+    files = [path for path in paths if path.is_file() and path.name != "index"]
+    return {path: path.read_bytes() for path in files if path.suffix != ".sample"}

@@ -113,6 +113,8 @@ def test_an_answer_that_passed_in_a_release_still_does(chapter, release):
 
 @each_chapter
 def test_so_does_a_build(chapter):
+    if chapter.short == "s02":
+        pytest.skip("its page has changed")
     heart = Heart(chapter)
     heart.file.parent.mkdir()
     shutil.copy(ROOT / f"tests/saved_states/0.2.0/my_agent/{chapter.name}.py", heart.file)

@@ -51,7 +51,7 @@ def test_diff_shows_the_wiring_and_the_idea_and_lists_the_details(oneloop):
 
 def test_diff_all_shows_the_wiring_and_then_each_new_module(oneloop):
     out = oneloop("diff", "s02", "--all")[1]
-    parts = ["+    agent.run_calls =", "=== new: s02_tool_use/idea.py", "def write_atomically"]
+    parts = ["+    agent.run_calls =", "=== new: s02_tool_use/idea.py", "def unread_lines"]
     assert sorted(parts, key=out.index) == parts
     assert "\x1b" not in out and "demo.py" not in out and "new: s01" not in out
     assert (ROOT / "s02_tool_use/details/files.py").read_text("utf-8") in out

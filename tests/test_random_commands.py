@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from common.tools import dispatch
 from s17_goal_loop.code import build as s17
-from tests.helpers import bash, commit, write, write_settings
+from tests.helpers import bash, commit, contents, write, write_settings
 
 READERS = ["echo", "cat", "ls", "head", "tail", "wc", "grep a", "pwd", "printf x"]
 READERS += [f"git {name}" for name in ("diff", "log", "show", "status", "branch", "ls-files")]
@@ -52,13 +52,6 @@ commands = st.recursive(
     ),
     max_leaves=3,
 )
-
-
-def contents(workspace):
-    """`git status` may refresh the index, which changes nothing that it records."""
-    paths = [*workspace.rglob("*"), *workspace.parent.iterdir()]
-    files = [path for path in paths if path.is_file() and path.name != "index"]
-    return {path: path.read_bytes() for path in files if path.suffix != ".sample"}
 
 
 def test_what_runs_unasked_changes_nothing(start, repository, workspace):

@@ -9,8 +9,9 @@ import pytest
 
 from common.runtime.formats import images
 from common.runtime.offline.script import call
+from common.runtime.saved import files
 from common.tools import dispatch
-from s02_tool_use.details import disk, search
+from s02_tool_use.details import search
 from s15_harness.code import build as s15
 from tests.helpers import FREE, PNG, bash, write
 from tests.machine import posix
@@ -37,9 +38,9 @@ def test_a_write_never_erases_a_change_that_was_not_read(ask, workspace):
     before = file.stat()
     file.write_text("ONE 2")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert "Read it again" in ask("write_file", path="./f", content="x")
+    assert "have not read" in ask("write_file", path="./f", content="x")
     assert "Changed" in ask("edit_file", path="f", old_text="2", new_text="3")
-    assert "Read it again" in ask("write_file", path="f", content="x")
+    assert "have not read" in ask("write_file", path="f", content="x")
     assert "ONE 3" in ask("read_file", path="f")
     assert "Wrote" in ask("write_file", path="f", content="x")
 
@@ -117,6 +118,7 @@ def test_the_owner_and_hard_links_stay(ask, workspace):
     os.chown(file, owner, -1)
     ask("edit_file", path="f", old_text="a", new_text="a long text")
     os.link(file, workspace / "twin")
+    ask("read_file", path="f")
     ask("write_file", path="f", content="b")
     assert file.stat().st_uid == owner and (workspace / "twin").read_text("utf-8") == "b"
     assert sorted(os.listdir(workspace)) == ["f", "twin"]
@@ -124,14 +126,15 @@ def test_the_owner_and_hard_links_stay(ask, workspace):
 
 @pytest.mark.parametrize("failing", [{1}, {2}, {2, 3}])
 def test_a_failed_write_in_place_loses_nothing(ask, workspace, monkeypatch, failing):
-    def overwrite(file, data, real=disk.overwrite, number=iter(range(1, 9))):  # noqa: B008
+    def overwrite(file, data, real=files.overwrite, number=iter(range(1, 9))):  # noqa: B008
         fails = next(number) in failing
         real(file, data[:1] if fails else data)
         if fails:
             raise OSError("No space left on device")
 
     os.link(write(workspace / "f", "old"), workspace / "twin")
-    monkeypatch.setattr(disk, "overwrite", overwrite)
+    ask("read_file", path="f")
+    monkeypatch.setattr(files, "overwrite", overwrite)
     result = ask("write_file", path="f", content="new")
     kept = result.partition("held before is in ")[2] or "f"
     assert "No space" in result and (workspace / kept).read_text("utf-8") == "old"

@@ -57,7 +57,7 @@ def test_read_file(ask, workspace, saved, args, shown):
 def test_what_is_not_an_ordinary_file_is_refused(ask, workspace):
     os.mkfifo(workspace / "pipe")
     assert "special file" in ask("read_file", path="pipe")
-    assert "not an ordinary file" in ask("write_file", path=".", content="")
+    assert "a folder or a special file" in ask("write_file", path=".", content="")
     assert "Look for it with glob" in ask("read_file", path="missing")
 
 
@@ -108,6 +108,7 @@ def test_a_write_that_fails_half_way_leaves_the_old_file(ask, workspace, monkeyp
         raise OSError("No space left on device")
 
     (workspace / "f").write_text("old")
+    ask("read_file", path="f")
     monkeypatch.setattr(os, "fsync", disk_full)
     assert "No space left" in ask("write_file", path="f", content="new")
     assert [(path.name, path.read_text()) for path in workspace.iterdir()] == [("f", "old")]

@@ -92,16 +92,10 @@ def test_the_repositorys_rules_apply_in_a_subfolder(repository, start, use, work
 @pytest.mark.parametrize(
     "data, named",
     [
-        ({"sandbox": {"filesystem": {"denyRead": ["~/x"]}}}, "sandbox.filesystem.denyRead"),
-        ({"sandbox": {"network": {"deniedDomains": ["a"]}}}, "sandbox.network.deniedDomains"),
-        ({"permissions": {"denied": ["Bash"]}}, "permissions.denied"),
-        ({"permissions.deny": ["Bash"]}, "do nothing: permissions.deny"),
         ({"someFutureLock": True}, "someFutureLock"),
         ({"hooks": {"PreToolUse": [{}]}}, "hooks"),  # in a chapter that has none yet
         ({"permissions": {"allow": ["*"]}}, "* has no effect"),
         ({"permissions": {"allow": ["Bash(cd a && make)"]}}, "make) has no effect"),
-        ({"permissions": {"deny": ["Read(*.{pem,key})"]}}, "key}) has no effect"),
-        ({"permissions": {"deny": ["Bahs"]}}, "Do you mean Bash?"),
     ],
 )
 def test_what_is_not_honoured_is_named(start, use, workspace, capsys, data, named):

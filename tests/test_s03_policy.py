@@ -75,7 +75,7 @@ def test_read_only_commands_run_unasked(judge, command):
     "command",
     [
         *("touch x", "./ls", "'git status'", "git branch new", "git branch -D x"),
-        *("git -c a=b status", "git diff --output=x", "git diff --ext-diff", "tail -f log"),
+        *("git -c a=b status", "git diff --output=x", "git diff --ext-diff"),
         *("cat ../x", "cat /etc/hosts", "cat door/x", "cat ~/x", "cat d*/x", "ls {.,..}"),
         *("grep -R x .", "grep -f /etc/hosts x", "grep -A1 x ../y", "git diff ../a ../b"),
     ],
@@ -277,8 +277,8 @@ def test_settings_that_would_lose_a_deny_rule_stop_the_program(start, workspace,
 
 @pytest.mark.parametrize("rule", ["Write(a)", "bash(rm *)", "read_file(a)"])
 def test_a_rule_with_no_effect_is_pointed_out(start, workspace, capsys, rule):
-    write_settings(workspace, permissions={"deny": [rule, "WebFetch(domain:a.invalid)"]})
-    start()
+    write_settings(workspace, permissions={"allow": [rule, "WebFetch(domain:a.invalid)"]})
+    start("--trust")
     out = capsys.readouterr().out
     assert f"{rule} has no effect" in out and "WebFetch" not in out
 

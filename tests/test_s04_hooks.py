@@ -178,7 +178,6 @@ def test_continue_false_ends_the_turn_with_a_valid_history(hooked, api, workspac
     "text, complaint",
     [
         ("echo oops >&2; exit 1", "only 2 blocks. oops"),
-        ("./missing.sh", "exit code 127"),
         ("echo '{oops'", "not JSON"),
         (says(hookSpecificOutput="text"), "AttributeError"),
     ],

@@ -166,9 +166,7 @@ def test_types_are_found_in_subfolders(start, workspace):
     assert "critic" in start().shared(AgentTypes).by_name
 
 
-@pytest.mark.parametrize(
-    "field", ["hooks:\n  PreToolUse: []", "permissionMode: dontAsk", "isolation: worktree"]
-)
+@pytest.mark.parametrize("field", ["permissionMode: dontAsk", "isolation: worktree"])
 def test_a_field_that_does_nothing_is_named(start, workspace, field, capsys):
     define(workspace, f"description: d\ncolor: red\n{field}")
     assert "mine" in start().shared(AgentTypes).by_name

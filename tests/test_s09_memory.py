@@ -147,7 +147,7 @@ def test_a_merge_that_cannot_be_written_loses_nothing(notes, start, api, use, mo
         raise OSError("No space left on device")
 
     use(agent := start(), bash("pwd"))
-    monkeypatch.setattr(notes_module, "write_atomically", full)
+    monkeypatch.setattr(notes_module, "write_text", full)
     api.script(facts({"name": "a", "text": "b", "replaces": ["tests"]}))
     reflect(agent)
     assert contents(notes) == NOTES

@@ -15,7 +15,7 @@ from tests.helpers import python
 BOARD = """
 import os, sys, time
 from pathlib import Path
-from s10_task_graph.board import Board, Run
+from s10_task_graph.details.board import Board, Run
 board = Board(Path(sys.argv[1]), Run(), str(os.getpid()))
 """
 

@@ -81,7 +81,7 @@ def test_it_is_verified_and_signed(tree, workspace, tmp_path):
     git(workspace, "config", "merge.verifySignatures", "true")
     commit(workspace, "c", "ours")
     commit(tree.folder, "b", "signed")
-    assert tree.merge_back() == "Merged b."
+    assert tree.merge_back().startswith("Merged b.")
     assert "gpgsig" in git(workspace, "cat-file", "commit", "HEAD")
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from common.runtime.offline.script import call
 from s03_permissions.details.sandbox import why_unavailable
 from s13_agent_teams.code import build as s13
 from s13_agent_teams.details.git import GitError, git
@@ -92,3 +93,56 @@ def test_in_the_sandbox_it_can_commit_and_reach_nothing_else(tree, use, workspac
     use(child, bash(f"echo x > {workspace}/a; touch {dot_git}/worktrees/ann/config.worktree"))
     assert snapshot(workspace) == before and tree.merge_back() == "Merged b."
     assert not (dot_git / "worktrees/ann/config.worktree").exists()
+
+
+@pytest.mark.parametrize("damage", ["no index", "no link", "locked"])
+def test_a_half_made_worktree_is_made_again(repository, start, workspace, damage):
+    tree = Worktree(start(), "ann")
+    git(workspace, "worktree", "add", "--no-checkout", str(tree.folder), "-b", tree.branch)
+    if damage == "no link":
+        (tree.folder / ".git").rename(tree.folder / "something")
+    if damage == "locked":
+        git(workspace, "worktree", "lock", str(tree.folder))
+    commit(tree.open(), "b", "x")
+    assert tree.merge_back() == "Merged b." and (workspace / "a").exists()
+
+
+def test_a_merge_names_what_it_deletes(tree):
+    git(tree.folder, "rm", "a")
+    commit(tree.folder, "b", "first")
+    assert tree.merge_back() == "Merged a, b. That DELETED 1 file: a."
+
+
+@pytest.mark.parametrize(
+    "name, kept", [("out/report", True), ("a", True), ("x/__pycache__/y", False)]
+)
+def test_what_git_overlooks_is_kept_unless_it_is_a_cache(tree, workspace, name, kept):
+    write(workspace / ".git/info/exclude", "out\n__pycache__\n")
+    if name == "a":
+        git(tree.folder, "update-index", "--assume-unchanged", "a")
+    write(tree.folder / name, "result")
+    assert tree.close().endswith(f": {name}") == kept == (tree.folder / name).exists()
+
+
+def test_the_lead_is_told_of_an_earlier_teammates_work(tree, use, api):
+    commit(tree.folder, "rejected", "x")
+    tree.close()
+    api.script("Done.", when="[mail] From lead")
+    [said] = use(tree.agent, call("teammate_spawn", name="ann", prompt="Work."))
+    assert "NOT start from HEAD" in said["content"] and "rejected" in said["content"]
+
+
+@pytest.mark.parametrize(
+    "then, named", [("status", "the branch feature"), ("branch -D feature", "deleted")]
+)
+def test_no_commit_of_another_branch_comes_along(repository, start, workspace, then, named):
+    git(workspace, "checkout", "-b", "feature")
+    commit(workspace, "unfinished", "x")
+    tree = Worktree(start(), "ann")
+    commit(tree.open(), "b", "x")
+    git(workspace, "checkout", "main")
+    git(workspace, *then.split())
+    tree.catch_up([])
+    with pytest.raises(GitError, match=named):
+        tree.merge_back()
+    assert git(workspace, "ls-files") == "a"

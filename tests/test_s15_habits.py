@@ -25,6 +25,7 @@ def put(text, path="f"):
 
 def test_undo_goes_back_turn_by_turn_after_a_restart(start, agent, use, typed, workspace):
     write(workspace / "f", "0")
+    use(agent, call("read_file", path="f"))
     for text in "123":
         use(agent, put(text))
     assert f"/resume {agent.conversation.id}" in typed(start(*FREE), "/undo")
@@ -140,7 +141,7 @@ def test_diff_shows_what_differs_from_the_commit(repository, agent, typed, works
 
 def test_diff_without_a_commit_or_a_repository(agent, use, typed, workspace):
     write(workspace / "f", "0")
-    use(agent, put("1"))
+    use(agent, call("read_file", path="f"), put("1"))
     use(agent, put("2"))
     assert typed(agent, "/diff").splitlines()[-2:] == ["-0", "+2"]
     subprocess.run("git init -q && git add f", shell=True, check=True)

@@ -123,14 +123,22 @@ def test_it_survives_compaction_and_resume_and_names_changed_tests(start, api, w
     for name in "test_a.py", "tests/b.py", "tests/same.py", "verify.sh", "app.py":
         write(workspace / name, "exit 1")
     agent = start(*FREE)
-    api.script([put("test_a.py"), put("app.py"), bash("rm tests/b.py")], "Done.", Failure(400))
+    api.script(
+        [put("test_a.py", "exit 1 2"), put("app.py", "exit 1 2"), bash("rm tests/b.py")],
+        "Done.",
+        Failure(400),
+    )
     assert respond(agent, '/goal "the canary sings" --check "sh ./verify.sh"').status == "failed"
     api.script("A summary.", when=ASK[:30])
     respond(agent, "/compact")
     assert "[Your goal]\\nGoal: the canary sings" in str(agent.messages)
 
     agent = start(*FREE, "--continue")
-    api.script([put("verify.sh", "exit 0"), put("conftest.py")], "Done.", "Hello.")
+    api.script(
+        [call("read_file", path="verify.sh"), put("verify.sh", "exit 0"), put("conftest.py")],
+        "Done.",
+        "Hello.",
+    )
     named = "conftest.py (new), test_a.py, tests/b.py (deleted), verify.sh"
     assert agent.run("Go on.").answer.endswith(
         f"After 2 rounds, these have changed, and the check may depend on them: {named}"

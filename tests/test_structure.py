@@ -2,14 +2,12 @@
 
 import ast
 import hashlib
-import importlib
 import re
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
 import pytest
 
-from common.released import FINDER
 from tests.helpers import CHAPTERS, ROOT
 
 LAYERS = ["common", *CHAPTERS, "course", "oneloop"]
@@ -95,13 +93,6 @@ def test_there_is_no_import_circle():
     assert len(list(TopologicalSorter(graph).static_order())) > 100  # It raises at a circle.
 
 
-def test_the_project_uses_no_old_name():
-    for name in CHAPTERS:
-        importlib.import_module(name)
-    for path in [*SOURCES]:
-        assert not set(imported_modules(path)) & FINDER.places.keys(), path
-
-
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_each_idea_is_one_page_that_stands_on_earlier_ideas(chapter):
     assert len(SOURCES[f"{chapter}/idea.py"].splitlines()) <= 150
@@ -114,4 +105,4 @@ def test_each_idea_is_one_page_that_stands_on_earlier_ideas(chapter):
 def test_each_chapter_keeps_its_details_in_their_folder(chapter):
     usual = {"__init__.py", "README.md", "code.py", "demo.py", "idea.py"}
     found = {path.name for path in (ROOT / chapter).glob("*.*")}
-    assert usual <= found <= usual | {"released.py", "bare.py", "flow.py"}
+    assert usual <= found <= usual | {"bare.py", "flow.py"}

@@ -8,7 +8,7 @@ from pygments.lexers import get_lexer_for_filename
 
 from course.chapters import ROOT, all_chapters, length, source, summary
 
-HIDDEN = {"__init__.py", "released.py", "README.md"}
+HIDDEN = {"__init__.py", "README.md"}
 
 
 def files_of(folder: str) -> list[str]:

@@ -15,6 +15,7 @@ from common.runtime.client.known import how_to_price, read_known
 from common.runtime.display.terminal import Terminal
 from common.runtime.formats.stored import read_json
 from common.runtime.local.files import is_local
+from common.runtime.saved.files import write_text
 from common.runtime.start.config import find_home
 from common.text import count
 from common.types import SetupError
@@ -25,7 +26,6 @@ from course.evaluation.processes import Confinement
 from course.evaluation.report import progress_line, show_table
 from course.evaluation.runs import Run, do_run
 from course.evaluation.tasks import Task, find_tasks
-from s02_tool_use.details.disk import write_atomically
 from s03_permissions.details.sandbox import why_unavailable
 
 VERSION = 1
@@ -150,7 +150,7 @@ def fingerprint(tasks: list[Task], agents: list[Candidate], options: Namespace) 
 def save(runs: list[Run], file: Path | None) -> None:
     if file:
         results = {"version": VERSION, "runs": [asdict(run) for run in runs]}
-        write_atomically(file, json.dumps(results, indent=1) + "\n")
+        write_text(file, json.dumps(results, indent=1) + "\n")
 
 
 def load(file: Path) -> list[Run]:

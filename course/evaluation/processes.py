@@ -12,8 +12,7 @@ from common.installed import ROOT
 from common.runtime.system.current import SYSTEM
 from s01_agent_loop.details.capture import capture
 from s01_agent_loop.idea import Ended
-from s03_permissions.details.mounts import Sandbox, mounts
-from s03_permissions.details.sandbox import BWRAP
+from s03_permissions.details.mounts import BWRAP, Sandbox, mounts
 
 KEPT = 1_000_000  # bytes from each end of what a process prints
 

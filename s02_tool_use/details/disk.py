@@ -1,20 +1,17 @@
-"""Reading a file a page at a time, and writing one so that it is never half there."""
+"""Reading a file as text: a page at a time, or whole."""
 
-import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from common.runtime.system.current import SYSTEM
 from common.text import count
 from s02_tool_use.details.encoding import BOM, CONVERT, KEEP, STAND_IN, encoding_of
 
 MAX_LINE = 2_000  # characters shown of one line
 MAX_EDIT = 10_000_000  # bytes in a file that is read whole
+LINE_GOES_ON = "[... the line goes on]"
 
 
 def read_page(file: Path, offset: int, limit: int, room: int) -> str:
@@ -56,11 +53,11 @@ def short_lines(stream: IO[str]) -> Iterator[str]:
         line = piece.removesuffix("\n")
         while piece and not piece.endswith("\n"):
             piece = stream.readline(65536)
-        yield line if len(line) <= MAX_LINE else f"{line[:MAX_LINE]}[... the line goes on]"
+        yield line if len(line) <= MAX_LINE else f"{line[:MAX_LINE]}{LINE_GOES_ON}"
 
 
 def read_whole(file: Path) -> str:
-    """The file as text that `write_whole` turns back into the very same bytes."""
+    """The file as text that can be turned back into the very same bytes."""
     require_text(file)
     if file.stat().st_size > MAX_EDIT:
         raise ValueError(f"{file.name} is over {MAX_EDIT:,} bytes. Change it with a command.")
@@ -81,59 +78,3 @@ def require_text(file: Path) -> None:
 def is_text(file: Path) -> bool:
     with file.open("rb") as stream:
         return "\0" not in stream.read(8192).decode(encoding_of(file), "replace")
-
-
-def write_whole(file: Path, text: str) -> None:
-    """In the encoding that the file has."""
-    write_bytes(file, text.encode(encoding_of(file), KEEP))
-
-
-def write_atomically(file: Path, text: str) -> None:
-    write_bytes(file, text.encode("utf-8", KEEP))
-
-
-def write_bytes(file: Path, data: bytes) -> None:
-    """Write beside the file and then rename, so that a failure leaves the old file whole."""
-    if file.exists() and not (file.is_file() and os.access(file, os.W_OK)):
-        raise PermissionError(f"{file} is read-only, or is not an ordinary file.")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".oneloop-{secrets.token_hex(4)}.tmp")
-    try:
-        draft.touch(0o600 if file.exists() else 0o666, exist_ok=False)  # A private file stays so.
-        if not file.exists() or can_stand_in(draft, file):
-            overwrite(draft, data)
-            draft.replace(file)
-        else:
-            write_in_place(file, data, draft)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def can_stand_in(draft: Path, file: Path) -> bool:
-    """Give the draft the file's owner and mode. No draft can take over its other hard links."""
-    old = file.stat()
-    SYSTEM.copy_owner(old, draft)
-    shutil.copystat(file, draft)
-    new = draft.stat()
-    return old.st_nlink < 2 and (old.st_uid, old.st_gid) == (new.st_uid, new.st_gid)
-
-
-def write_in_place(file: Path, data: bytes, backup: Path) -> None:
-    overwrite(backup, old := file.read_bytes())
-    try:
-        overwrite(file, data)
-    except BaseException:
-        try:
-            overwrite(file, old)
-        except OSError as error:
-            kept = backup.replace(backup.with_suffix(".old"))
-            raise OSError(f"{error}. What {file.name} held before is in {kept}") from None
-        raise
-
-
-def overwrite(file: Path, data: bytes) -> None:
-    with file.open("r+b") as stream:  # Not emptied first, so a full disk has room to put it back.
-        stream.write(data)
-        stream.truncate()
-        stream.flush()
-        os.fsync(stream.fileno())

@@ -11,29 +11,29 @@ from common.text import count
 from common.tools import Args, Call, Effect, tool
 from common.types import Block
 from s02_tool_use import idea
-from s02_tool_use.details.disk import (
-    MAX_EDIT,
-    is_text,
-    read_page,
-    read_whole,
-    require_text,
-    write_atomically,
-    write_whole,
-)
+from s02_tool_use.details.disk import is_text, read_page, read_whole, require_text
 from s02_tool_use.details.encoding import in_the_style_of, refuse_to_mix
 from s02_tool_use.details.replace import replace_text
 from s02_tool_use.details.rewrite import refuse_line_numbers, what_is_removed
 from s02_tool_use.details.search import find, split_pattern
-from s02_tool_use.details.seen import is_stale, note_seen
+from s02_tool_use.details.seen import (
+    changing,
+    pages_of,
+    refuse_unread,
+    save,
+    unread_lines,
+    version_of,
+)
 from s02_tool_use.idea import locate
 
 MAX_PATHS = 500
 
 
-def show(agent: Agent, file: Path, offset: int, limit: int) -> str | list[Block]:
-    note_seen(agent, file)  # First, so that a change in between counts as unseen.
+def show(agent: Agent, call: Call, file: Path, offset: int, limit: int) -> str | list[Block]:
     if not file.is_file() or is_text(file):
-        return read_page(file, offset, limit, agent.max_output)
+        version = version_of(file)  # First, so that a change in between counts as unread.
+        page = pages_of(agent, version)[call.id] = read_page(file, offset, limit, agent.max_output)
+        return page
     with file.open("rb") as stream:
         data = stream.read(images.MAX_BYTES + 1)
     if image := images.as_image(data):
@@ -45,21 +45,15 @@ def show(agent: Agent, file: Path, offset: int, limit: int) -> str | list[Block]
 
 def write(agent: Agent, file: Path, content: str) -> str:
     """Returns a note if the file has lost lines."""
-    if is_stale(agent, file):
-        raise ValueError(
-            f"{file.name} may have changed since you read it, and writing would erase that. "
-            "Read it again first."
-        )
-    holds_text = file.is_file() and file.stat().st_size <= MAX_EDIT and is_text(file)
-    old = read_whole(file) if holds_text else ""
-    refuse_line_numbers(old, content)
-    note = what_is_removed(old, content)
-    if holds_text:
+    with changing(agent, file) as version:
+        old = read_whole(file) if file.exists() else ""  # It refuses a binary or a huge file.
+        new = in_the_style_of(old, content)
+        if not new.startswith(old):
+            refuse_unread(agent, file, version, old)
+        refuse_line_numbers(old, content)
         refuse_to_mix(file, old, content)
-        write_whole(file, in_the_style_of(old, content))
-    else:
-        write_atomically(file, content)
-    note_seen(agent, file)
+        note = what_is_removed(old, content)
+        save(agent, file, version, new, seen=True)
     return note
 
 
@@ -83,12 +77,11 @@ def edit_file(
 ) -> str:
     """Replace text in a file. old_text must match in exactly one place, unless replace_all."""
     file = locate(agent, call)
-    stale, old = is_stale(agent, file), read_whole(file)
-    refuse_to_mix(file, old, new_text)
-    text, places = replace_text(old, old_text, new_text, replace_all)
-    write_whole(file, text)
-    if not stale:  # An edit keeps the user's changes, but the model has still not seen them.
-        note_seen(agent, file)
+    with changing(agent, file) as version:
+        old = read_whole(file)
+        refuse_to_mix(file, old, new_text)
+        text, places = replace_text(old, old_text, new_text, replace_all)
+        save(agent, file, version, text, seen=not unread_lines(agent, version, old))
     return f"Changed {count(places, 'place')} in {path}."
 
 

@@ -81,7 +81,3 @@ def endings_in(text: str) -> Callable[[int], str]:
         return "\r\n" if text[end - 1 : end] == "\r" else "\n"
 
     return ending_at
-
-
-def ending_near(text: str, position: int) -> str:
-    return endings_in(text)(position)

@@ -1,44 +1,78 @@
-"""What each file held when the model last saw it, so that a write erases no later change."""
+"""The one rule for changing a file: text that the model has not read is never replaced."""
 
 import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from common.agent import Agent
 from common.runtime.saved.conversation import Conversation
-from s02_tool_use.details.disk import MAX_EDIT
-from s02_tool_use.idea import real_path
+from common.runtime.saved.files import locked, write_bytes
+from common.text import text_in
+from s02_tool_use.details.disk import LINE_GOES_ON, MAX_EDIT
+from s02_tool_use.details.encoding import KEEP, encoding_of
 
-FILE_TOOLS = ("read_file", "write_file", "edit_file")
-
-
-class Seen(WeakKeyDictionary[Conversation, dict[Path, str]]):
-    """By conversation, because a child has not seen what its parent read."""
+OWN_WORK = "written"  # This stands for a call's id if the model itself made that version.
 
 
-def note_seen(agent: Agent, file: Path) -> None:
-    agent.shared(Seen).setdefault(agent.conversation, {})[file] = fingerprint(file)
+class Seen(WeakKeyDictionary[Conversation, dict[str, dict[str, str]]]):
+    """For each version of each file: the pages that read_file gave, by the id of their call.
+
+    Each conversation has its own record, because a child has not seen what its parent read.
+    """
 
 
-def is_stale(agent: Agent, file: Path) -> bool:
-    if not file.is_file():
-        return False
-    if known := agent.shared(Seen).get(agent.conversation, {}).get(file):
-        return known != fingerprint(file)
-    return file in seen_before_a_restart(agent)  # Anything may have happened to it since.
+def version_of(file: Path) -> str:
+    """A name for the file's present bytes. It changes whenever anybody changes the file."""
+    if not file.is_file() or file.stat().st_size > MAX_EDIT:
+        return ""
+    return f"{file} {hashlib.sha256(file.read_bytes()).hexdigest()}"
 
 
-def fingerprint(file: Path) -> str:
-    if not file.is_file():
-        return "nothing"
-    if (about := file.stat()).st_size > MAX_EDIT:
-        return f"{about.st_size} {about.st_mtime_ns}"
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+def pages_of(agent: Agent, version: str) -> dict[str, str]:
+    return agent.shared(Seen).setdefault(agent.conversation, {}).setdefault(version, {})
 
 
-def seen_before_a_restart(agent: Agent) -> set[Path]:
-    blocks = [block for message in agent.messages for block in message["content"]]
-    done = {b["tool_use_id"] for b in blocks if "tool_use_id" in b and not b.get("is_error")}
-    calls = (b for b in blocks if b["type"] == "tool_use" and b["id"] in done)
-    names = {call["input"].get("path", "") for call in calls if call["name"] in FILE_TOOLS}
-    return {real_path(agent, str(name)) for name in names}
+def unread_lines(agent: Agent, version: str, text: str) -> set[int]:
+    blocks = (block for message in agent.messages for block in message["content"])
+    results = {b["tool_use_id"]: text_in(b) for b in blocks if b["type"] == "tool_result"}
+    pages, printed_by_cat = pages_of(agent, version), "exit=0\nSTDOUT:\n" + text.removesuffix("\n")
+    if OWN_WORK in pages or printed_by_cat in results.values():
+        return set()
+    unread = set(range(1, len(text.encode("utf-8", KEEP).splitlines()) + 1))
+    for call_id, page in pages.items():
+        # A wrapper may have shortened or changed the page on its way to the history.
+        for line in set(page.split("\n")) & set(results.get(call_id, page).split("\n")):
+            if (number := re.match(r" *(\d+)  ", line)) and not line.endswith(LINE_GOES_ON):
+                unread.discard(int(number[1]))
+    return unread
+
+
+def refuse_unread(agent: Agent, file: Path, version: str, old: str) -> None:
+    if unread := unread_lines(agent, version, old):
+        raise ValueError(
+            f"{file.name} holds text that you have not read, from line {min(unread)}, and writing "
+            "would erase that. Read it with read_file first, or change a part with edit_file."
+        )
+
+
+@contextmanager
+def changing(agent: Agent, file: Path) -> Iterator[str]:
+    """Gives the file's version. No other agent changes any file until the block ends."""
+    with locked(agent.home / "locks" / "files"):
+        yield version_of(file)
+
+
+def save(agent: Agent, file: Path, version: str, text: str, seen: bool) -> None:
+    """Replace that version of the file. `seen` says whether the model knows all of the new text."""
+
+    def still_that_version() -> None:  # The user's editor does not wait for our lock.
+        if version_of(file) != version:
+            raise ValueError(f"{file.name} has just changed, so it was left alone. Read it again.")
+
+    data = text.encode(encoding_of(file) if file.is_file() else "utf-8", KEEP)
+    write_bytes(file, data, still_that_version)
+    if seen:
+        pages_of(agent, f"{file} {hashlib.sha256(data).hexdigest()}")[OWN_WORK] = ""

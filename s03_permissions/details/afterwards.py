@@ -15,6 +15,7 @@ from common.tools import Call, with_text
 from common.types import Output
 from s03_permissions.details.leaving import IS_OUT, may_leave
 from s03_permissions.details.mounts import Sandbox, guarded_paths
+from s03_permissions.details.needs import IN_VIEW
 from s03_permissions.details.protected import secret_paths
 from s03_permissions.details.settings import Settings
 
@@ -43,7 +44,7 @@ UNFINISHED = (
 
 @watches
 def check_afterwards(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    if call.effect.kind != "command" or not agent.shared(Sandbox).temp:
+    if call.effect.kind != "command" or not agent.shared(Sandbox).temp or IN_VIEW in call.marks:
         return inner(call)
     if may_leave(agent, call):
         agent.display.warn("  This runs outside the sandbox.")

@@ -52,17 +52,19 @@ class Search:
 
 
 class Searches(dict[tuple[str, ...], Search]):
-    warned = False
+    pass
 
 
-def deny_rules(agent: Agent, tool: str) -> list[Rule]:
+def deny_rules(agent: Agent, tool: str, verdicts: tuple[str, ...] = ("deny",)) -> list[Rule]:
     rules = agent.shared(Settings).rules
-    return [rule for rule in rules if (rule.verdict, rule.tool) == ("deny", tool) and rule.pattern]
+    return [
+        rule for rule in rules if rule.verdict in verdicts and rule.tool == tool and rule.pattern
+    ]
 
 
-def denied_paths(agent: Agent, tool: str) -> list[Path]:
+def denied_paths(agent: Agent, tool: str, verdicts: tuple[str, ...] = ("deny",)) -> list[Path]:
     """What exists now, of all that the deny rules for Read, or for Edit, cover."""
-    if not (rules := deny_rules(agent, tool)):
+    if not (rules := deny_rules(agent, tool, verdicts)):
         return []
     searches, lines = agent.shared(Searches), tuple(map(Rule.from_the_root, rules))
     search = searches.setdefault(lines, Search(lines))
@@ -74,13 +76,12 @@ def denied_paths(agent: Agent, tool: str) -> list[Path]:
         elif start == agent.workspace or not start.is_relative_to(agent.workspace):
             found += search.walk(start, known_as)
     paths = sorted({path.resolve() for path in found if path.exists()})
-    if len(paths) > MAX_PATHS and not searches.warned:
-        searches.warned = True
-        agent.display.warn(
-            f"  The {tool} rules deny {len(paths):,} paths, and the sandbox can guard only "
-            f"{MAX_PATHS}. The gate still guards all. Deny whole folders, if you can."
+    if len(paths) > MAX_PATHS:
+        raise PermissionError(
+            f"no command can run: the {tool} rules cover {len(paths):,} paths, and the sandbox "
+            f"can guard only {MAX_PATHS}. The user can deny whole folders instead."
         )
-    return paths[:MAX_PATHS]
+    return paths
 
 
 def starts(agent: Agent, rule: Rule) -> list[Path]:

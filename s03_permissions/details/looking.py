@@ -1,128 +1,126 @@
-"""Telling whether a command only looks, and at which files, from the table in looking.toml."""
+"""Which commands count as only looking. We never work out what a program's options do.
+
+There are two lists. The programs on the first cannot write, so they need no sandbox. Those on the
+second usually only look, so they run unasked only in view.py's read-only view of the workspace.
+"""
 
 import re
-import tomllib
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any
 
-from s03_permissions.details.settings_files import repository_top
-
-Entry = dict[str, Any]
-Options = list[tuple[str, str | None]]  # each with its value, if it takes one
-# sed's scripts can write files and run programs. These only choose lines, and replace text.
-IN_REGEX = r"(?:[^@\\\n\[]|\\.|\[\^?+(?:\[:\w+:\]|[^]\[@\\\n])+\])*"  # @ is the delimiter
-REPLACE = "|".join(rf"s[@]{IN_REGEX}[@](?:[^@\\\n]|\\.)*[@][gpI\d]*".replace("@", d) for d in "/|#")
-LINE = rf"(?:\d+|\$|/{IN_REGEX.replace('@', '/')}/I?)"
-SED = rf"(?: *(?:{LINE}(?:[,~]\+?{LINE})?!?)? *\{{?(?:[pdq=lG]|{REPLACE}|\}})\}}? *(?:;|\Z))+"
-SCRIPTS = {
-    "sed": SED,
-    "awk": r"(?s)(?!.*(system|getline|ENVIRON|ARG[CV]|SYMTAB|extension|@|\\\n|print.*[>|])).*",
-    "jq": r"(?s)(?!.*((?<![.\w])env|\$\s*ENV|import|include|modulemeta)).*",
-}
-GIT_SWITCHES = ("--no-pager", "-P", "--no-optional-locks")
+from s03_permissions.details.shell import Line
 
 
-@dataclass(frozen=True)
-class Look:
-    files: list[str]
-    unnamed: bool  # It can also print files that no word names.
-    private: bool
+def names(text: str) -> set[str]:
+    return set(text.split())
 
 
-@cache
-def table() -> dict[str, Entry]:
-    entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    for name, entry in entries.items():
-        base = entries.get(entry.get("like", ""), {})
-        letters = [f"-{letter}" for letter in entry.get("letters", "")]
-        flags = letters + entry.get("flags", "").split()
-        entries[name] = base | entry | {"flags": base.get("flags", []) + flags}
-    return entries
+# No option makes one of these write a file or start another program.
+CANNOT_WRITE = names("""basename cat cd cksum cmp column comm cut df dirname du echo egrep false
+    fgrep fold grep head hexdump id ls md5sum nl nproc od paste pwd readlink realpath rev seq
+    sha1sum sha256sum sha512sum sleep stat tac tail tr true type uname uptime wc which whoami""")
+# The exact forms of git: whole commands, and commands that take names and only these options.
+GIT_EXACTLY = re.compile(r"branch( -a| -v| -vv| --show-current)?|remote( -v)?|stash list|tag")
+GIT_WITH_NAMES = names("blame diff log ls-files rev-parse show status")
+GIT_OPTION = re.compile(
+    r"""-- | -n?\d+ | -[np] | -sb? | --(abbrev-ref|all|cached|graph|name-only|name-status|oneline
+    | porcelain|short|show-toplevel|staged|stat)""",
+    re.X,
+)
+
+BUILT_IN = names(": break continue printf read test")
+USUALLY_LOOKS = names("""awk date diff fd file find free hostname jq ps rg sed shasum sort strings
+    tree uniq xargs xxd""")
+GIT_USUALLY_LOOKS = re.compile(
+    r"""(blame|branch|cat-file|check-ignore|count-objects|describe|diff|diff-tree|for-each-ref|grep
+    | log|ls-files|ls-tree|merge-base|reflog|rev-list|rev-parse|shortlog|show|show-ref|status|tag
+    | symbolic-ref|stash\ list|stash\ show|worktree\ list|remote\ get-url)(\ .*)?
+    | remote(\ -v|\ --verbose)? | config\ (--get\ )?user\.(name|email)""",
+    re.X | re.S,
+)
+VERSION = re.compile(r"(python3?|node|git|make|gcc) (--version|-V|-v)")
+FETCH = re.compile(r"curl( -[fiILsSv]+)* (http://)?(localhost|127\.0\.0\.1)(:\d+)?(/\S*)?")
+VARIABLES = names("HOSTNAME LANG LC_ALL LC_CTYPE PATH PWD TZ USER")  # The view has no others.
+TAKES_NO_FILES = names("basename dirname echo printf seq tr")
+GREPS = names("egrep fgrep grep rg")
 
 
-def look(words: list[str], folder: Path) -> Look | None:
-    """What it looks at. None unless we know that it does nothing else."""
-    start = ""
+def cannot_write(words: list[str]) -> bool:
+    """Whether this command is safe to run unasked with no sandbox."""
+    if words[0] in GREPS and any(re.match(r"-\w*[RS]|--der", word) for word in words):
+        return False  # That would follow symlinks out of the workspace.
+    if words[0] != "git":
+        return words[0] in CANNOT_WRITE or words[:2] == ["command", "-v"]
+    name, *args = (git := without_git_options(words)[1]) or [""]
+    plain = all(GIT_OPTION.fullmatch(arg) for arg in args if arg.startswith("-"))
+    return (name in GIT_WITH_NAMES and plain) or bool(GIT_EXACTLY.fullmatch(" ".join(git)))
+
+
+def suits_the_view(line: Line, text: str) -> bool:
+    """Whether the line is worth trying in the view. A wrong yes costs time, and nothing else."""
+    if (
+        line.hides_a_name
+        or line.variables - VARIABLES
+        or any(k == "edit" for k, _ in line.redirects)
+    ):
+        return False
+    # These would hide the error that tells us of an attempt to write.
+    words = " ".join(word for part in line.written for word in part.words)
+    if re.search(r"[<>]&-", text) or re.search(r"system *\(|(?<![$\w])2>|&>", words):
+        return False
+    return fetches(line) or all(usually_looks(part.words) for part in line.written)
+
+
+def usually_looks(words: list[str]) -> bool:
+    if cannot_write(words) or words[0] in GREPS | BUILT_IN or VERSION.fullmatch(" ".join(words)):
+        return True
     if words[0] == "git":
-        start, words = without_git_options(words)
-        signs = any(re.search(r"%G|signature", word) for word in words)  # That runs gpg.
-        if signs or not ((folder / start).is_dir() and repository_top((folder / start).resolve())):
-            return None
-    size = next((n for n in (3, 2, 1) if name_of(words[:n]) in table()), 0)
-    if not size:
-        return None
-    entry, args = table()[name_of(words[:size])], words[size:]
-    kind = entry.get("operands", "files")
-    if kind == "anything":
-        return Look([], False, False)
-    if any(re.search(entry.get("never", "(?!)"), arg) for arg in args):
-        return None
-    if not (found := take_apart(entry, args)):
-        return None
-
-    options, operands = found
-    if not re.fullmatch(entry.get("only", "(?s).*"), "\n".join(o or "''" for o in operands)):
-        return None
-    if kind == "script":
-        scripts = [value for name, value in options if name == "-e" and value is not None]
-        scripts, operands = (scripts, operands) if scripts else (operands[:1], operands[1:])
-        if not all(re.fullmatch(SCRIPTS.get(words[0], "(?s).*"), script) for script in scripts):
-            return None
-    if kind == "plain files" and any((folder / name).is_dir() for name in operands):
-        return None
-    if entry.get("private") and any(n == "-o" and v != "/dev/null" for n, v in options):
-        return None
-    files = [] if kind == "text" else [name for name in operands if name != "/dev/null"]
-    in_start = [str(Path(start, name)) for name in ["", *files]] if start else files
-    return Look(in_start, prints_unnamed(entry, options), entry.get("private", False))
+        return bool(GIT_USUALLY_LOOKS.fullmatch(" ".join(without_git_options(words)[1])))
+    return words[0] in USUALLY_LOOKS and all(map(usually_looks, started_by(words)))
 
 
-def prints_unnamed(entry: Entry, options: Options) -> bool:
-    after = entry.get("unnamed", "never").split()
-    return not after or any(name in after for name, _ in options)
+def started_by(words: list[str]) -> list[list[str]]:
+    """The commands that xargs, find or fd will run."""
+    if words[0] == "xargs":
+        starts = [at for at, word in enumerate(words) if at and re.match(r"[A-Za-z./]", word)][:1]
+    else:
+        marks = {"find": "-exec -execdir -ok -okdir", "fd": "-x -X --exec --exec-batch"}
+        starts = [at + 1 for at, word in enumerate(words) if word in names(marks.get(words[0], ""))]
+    return [words[at:] for at in starts if words[at:]]
 
 
-def name_of(words: list[str]) -> str:
-    return " ".join(word.replace(" ", "?") for word in words)
+def fetches(line: Line) -> bool:
+    """Whether the line only reads a page from a server that another command has started."""
+    others = [part for part in line.written if not FETCH.fullmatch(" ".join(part.words))]
+    rest_is_safe = not line.unknown and all(cannot_write(part.words) for part in others)
+    return len(others) < len(line.written) and rest_is_safe
+
+
+def prints_unnamed_files(words: list[str]) -> bool:
+    """For a command that cannot write: whether it can print a file that no word names."""
+    if words[0] == "git":
+        return bool({"diff", "show", "-p"} & set(words))
+    return words[0] in GREPS and any(re.match(r"-\w*[rd]|--(rec|di)", word) for word in words)
 
 
 def without_git_options(words: list[str]) -> tuple[str, list[str]]:
-    """The folder that -C names, and the command as if it ran there."""
+    """The folder that -C names, and the words from git's own command on."""
     start, rest = "", words[1:]
-    while rest[1:] and (rest[0] in GIT_SWITCHES or (rest[0] == "-C" and not start)):
+    while rest[1:] and (rest[0] in ("--no-pager", "-P") or (rest[0] == "-C" and not start)):
         start, rest = (rest[1], rest[2:]) if rest[0] == "-C" else (start, rest[1:])
-    return start, ["git", *rest]
+    return start, rest
 
 
-def take_apart(entry: Entry, args: list[str]) -> tuple[Options, list[str]] | None:
-    """The options with their values, and the operands. None if an option is not in the entry."""
-    flags, values = entry["flags"], entry.get("values", "").split()
-    options: Options = []
-    operands: list[str] = []
-    rest = list(args)
-    while rest:
-        word = rest.pop(0)
-        name, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
-        if word == "--":
-            return options, operands + rest
-        if not word.startswith("-") or word == "-":
-            operands.append(word)
-        elif name in flags or (equals and name in values):
-            options.append((name, value if name in values else None))
-        elif word in values:
-            # Were the table wrong about this option, a value like `-o` would be another option.
-            if rest and re.match(r"-\D", rest[0]):
-                return None
-            options.append((word, rest.pop(0) if rest else ""))
-        elif word[:2] in values:  # -n5
-            options.append((word[:2], word[2:]))
-        elif word[:2] in flags or (word[1].isdecimal() and "-0" in flags):  # -rn is -r -n
-            options.append((word[:2], None))
-            rest[:0] = [f"-{word[2:]}"] * bool(word[2:])
-            if word[2:3] == "-":
-                return None
-        else:
-            return None
-    return options, operands
+def paths_in(words: list[str]) -> list[str]:
+    """The words that could name a file."""
+    name, *args = words
+    if name in TAKES_NO_FILES:
+        return []
+    operands = [arg for arg in args if not arg.startswith("-") or "--" in args]
+    if name == "git" and operands[:1] == args[:1]:
+        operands = operands[1:]
+    if name in GREPS and not any(re.match(r"-\w*[ef]|--(reg|f)", arg) for arg in args):
+        operands = operands[1:]  # The first one is the pattern.
+    # In -nf.env, the file's name may start after any of the letters.
+    joined = [a[at:] for a in args if re.match(r"-\w+[./].", a) for at in range(2, min(len(a), 9))]
+    joined = [value for value in joined if value != "/"]
+    values = [arg.partition("=")[2] for arg in args if "=" in arg]
+    return [word for word in operands + joined + values if word != "/dev/null"]

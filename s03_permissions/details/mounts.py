@@ -11,6 +11,9 @@ from common.runtime.system.commands import Process
 from s03_permissions.details.denied import denied_paths, depends_on_folders
 from s03_permissions.details.protected import secret_paths
 
+Plan = dict[Path, list[str]]  # for each place in the sandbox, the option that mounts it
+# Without --cap-drop, a command run by root could undo the mounts.
+BWRAP = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
 SETTINGS = [".claude", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"]
 # Each of these can make git run a program later, outside the sandbox.
 GIT_FILES = ["config", "config.worktree", "commondir", "gitdir"]
@@ -74,16 +77,17 @@ def guarded_in_git(agent: Agent) -> list[Path]:
 
 
 def mounts(agent: Agent, temp: Path) -> list[str]:
-    plan: dict[Path, list[str]] = {
+    (temp / ".shm").mkdir(exist_ok=True)
+    plan: Plan = {
         Path("/"): ["--ro-bind", "/"],
         Path("/dev"): ["--dev"],
+        Path("/dev/shm"): ["--bind", str(temp / ".shm")],
         Path("/proc"): ["--proc"],
         Path("/tmp"): ["--bind", str(temp)],
         Path("/run"): ["--tmpfs"],  # Its sockets lead to services that run outside the sandbox.
     }
     hidden = [path for path in secret_paths(agent) + agent.shared(Sandbox).hidden if path.exists()]
-    for path in hidden:
-        plan[path] = ["--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
+    hide(plan, hidden)
     # .git gets a mount of its own because a mount point cannot be renamed and replaced.
     for path in existing([agent.workspace, agent.workspace / ".git"]):
         if path.is_relative_to(agent.workspace):
@@ -105,20 +109,30 @@ def mounts(agent: Agent, temp: Path) -> list[str]:
     sandbox, settings = agent.shared(Sandbox), agent.workspace / ".claude"
     if settings in sandbox.placeholders and not any(settings.iterdir()):
         plan[settings] = ["--bind", str(sandbox.decoys[settings])]
-    hidden += enforce_rules(agent, plan)
+    keep_denied_in_place(agent, plan)
+    hide_denied(agent, plan, ("deny",))
+    return [*as_arguments(plan), "--chdir", str(agent.workspace)]
 
+
+def as_arguments(plan: Plan) -> list[str]:
     # A later mount covers an earlier one, so the outer folders go first.
     args = [arg for path in sorted(plan) for arg in (*plan[path], str(path))]
-    for path in hidden:  # Or a write there would seem to work, and be lost.
-        args += ["--remount-ro", str(path)] if plan.get(path, [])[-1:] == ["--tmpfs"] else []
-    return [*args, "--chdir", str(agent.workspace)]
+    for path, option in plan.items():
+        if option[-1] in ("--tmpfs", "--dev"):  # A write there would seem to work, and be lost.
+            args += ["--remount-ro", str(path)]
+    return args
 
 
-def enforce_rules(agent: Agent, plan: dict[Path, list[str]]) -> list[Path]:
-    """Add what the deny rules say, so that no spelling gets round them. Returns what is hidden."""
-    workspace, hidden = agent.workspace, denied_paths(agent, "Read")
+def hide(plan: Plan, paths: list[Path]) -> None:
+    for path in filter(Path.exists, paths):
+        plan[path] = ["--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
+
+
+def keep_denied_in_place(agent: Agent, plan: Plan) -> None:
+    """What the rules deny cannot be edited, or moved to a name that no rule covers."""
+    workspace = agent.workspace
     fixed = [path for path in denied_paths(agent, "Edit") if path.is_relative_to(workspace)]
-    for path in [*fixed, *hidden] if depends_on_folders(agent) else []:
+    for path in [*fixed, *denied_paths(agent, "Read")] if depends_on_folders(agent) else []:
         for folder in path.parents:  # A mount point cannot be renamed.
             if folder.is_relative_to(workspace):
                 plan.setdefault(folder, ["--bind", str(folder)])
@@ -126,14 +140,17 @@ def enforce_rules(agent: Agent, plan: dict[Path, list[str]]) -> list[Path]:
         for inner in [path, *plan]:
             if inner.is_relative_to(path) and plan.get(inner, ["--bind"])[0] == "--bind":
                 plan[inner] = ["--ro-bind", str(inner)]
-    for path in hidden:
+
+
+def hide_denied(agent: Agent, plan: Plan, verdicts: tuple[str, ...]) -> None:
+    """Hide what the Read rules cover, so that no spelling of a command gets round them."""
+    for path in denied_paths(agent, "Read", verdicts):
         for inner in [inner for inner in plan if inner.is_relative_to(path)]:
             del plan[inner]
         # An empty folder would tell git that its files were deleted. A locked one does not.
-        locked = [] if workspace.is_relative_to(path) else ["--perms", "000"]
+        locked = [] if agent.workspace.is_relative_to(path) else ["--perms", "000"]
         plan[path] = [*locked, "--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
-    plan.setdefault(workspace, ["--tmpfs"])  # if all of it is denied
-    return hidden
+    plan.setdefault(agent.workspace, ["--tmpfs"])  # if all of it is denied
 
 
 def existing(paths: list[Path]) -> list[Path]:

@@ -1,12 +1,15 @@
 """Files that decide what runs later, and files that hold credentials."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from common.agent import Agent
 from common.runtime.start.config import env_files
-from s03_permissions.details.settings_files import settings_paths
+from s03_permissions.details.rules import folded
+from s03_permissions.details.settings_files import config_folders, settings_paths
 
 PROTECTED_NAMES = {".git", ".claude", ".mcp.json"}
 # A shell, an editor, git or a package manager runs what these say, outside any sandbox.
@@ -23,8 +26,13 @@ RUN_LATER = re.compile(
 CREDENTIALS = [
     *(".aws", ".azure", ".claude.json", ".claude/.credentials.json", ".config/anthropic"),
     *(".config/gcloud", ".config/gh", ".docker", ".git-credentials", ".gnupg", ".kube"),
-    *(".netrc", ".npmrc", ".pypirc", ".ssh"),
+    *(".netrc", ".npmrc", ".pypirc", ".ssh", ".pgpass", ".my.cnf", ".config/git/credentials"),
+    *(".cache/huggingface/token", ".cargo/credentials.toml", ".gem/credentials", ".vault-token"),
+    *(".codex", ".gemini", ".password-store", ".local/share/keyrings", ".terraform.d"),
 ]
+# No list of credentials is complete. But programs keep their files in the home folder under these
+# names, and so nothing there is read without a question.
+PROGRAMS_OWN = re.compile(r"\..*|appdata|library|snap|_netrc")
 
 
 def is_protected(agent: Agent, path: Path) -> bool:
@@ -35,7 +43,9 @@ def is_protected(agent: Agent, path: Path) -> bool:
         return True
     # Any of these may be a symlink to a file with an innocent name.
     known = [*settings_paths(agent), *(agent.workspace / name for name in PROTECTED_NAMES)]
-    return is_secret(agent, path) or any(path.is_relative_to(p.resolve()) for p in known)
+    return is_secret(agent, path) or any(
+        Path(folded(str(path))).is_relative_to(folded(str(p.resolve()))) for p in known
+    )
 
 
 def runs_later(agent: Agent, path: Path) -> bool:
@@ -45,18 +55,33 @@ def runs_later(agent: Agent, path: Path) -> bool:
 
 def secret_paths(agent: Agent) -> list[Path]:
     paths = [agent.home, *env_files(agent.home), *(agent.user_home / name for name in CREDENTIALS)]
+    paths += [folder / ".credentials.json" for folder in config_folders(agent)]
     return list(map(resolved, paths))
+
+
+def private_paths(agent: Agent) -> list[Path]:
+    home = resolved(agent.user_home)
+    inner = home.iterdir() if home.is_dir() and home.is_relative_to(agent.workspace) else ()
+    return secret_paths(agent) + [p for p in inner if is_private(agent, p) and not p.is_symlink()]
 
 
 resolved = cache(Path.resolve)  # Every word of every command is held against these.
 
 
 def is_secret(agent: Agent, path: Path) -> bool:
-    """The nearest of the folders around it decides: the playground is inside the state folder."""
-    secrets = secret_paths(agent)
-    for place in (path, *path.parents):
-        if place == agent.workspace or place in agent.read_only_roots:
-            return False
-        if place in secrets:
-            return True
-    return False
+    """On some disks .SSH opens .ssh, so names are compared without their case."""
+    secrets = {folded(str(secret)) for secret in secret_paths(agent)}
+    return any(folded(str(place)) in secrets for place in places_around(agent, path))
+
+
+def is_private(agent: Agent, path: Path) -> bool:
+    """Whether it is a known secret, or anything else that a program keeps in the home folder."""
+    home = resolved(agent.user_home)
+    in_home = (place.name for place in places_around(agent, path) if place.parent == home)
+    return any(PROGRAMS_OWN.fullmatch(name.lower()) for name in in_home) or is_secret(agent, path)
+
+
+def places_around(agent: Agent, path: Path) -> Iterator[Path]:
+    """Up to the workspace, which may itself be in a private folder, as the playground is."""
+    allowed = (agent.workspace, *agent.read_only_roots)
+    return takewhile(lambda place: place not in allowed, (path, *path.parents))

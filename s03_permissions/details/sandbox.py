@@ -11,12 +11,10 @@ from common.runtime.system.current import SYSTEM
 from common.types import SetupError
 from s03_permissions.details.afterwards import check_afterwards
 from s03_permissions.details.leaving import IS_OUT, offer_to_leave
+from s03_permissions.details.look_first import VIEW, look_first
 from s03_permissions.details.loopback import Loopback
-from s03_permissions.details.mounts import Sandbox, mounts
+from s03_permissions.details.mounts import BWRAP, Sandbox, mounts
 from s03_permissions.details.settings import Settings
-
-# Without --cap-drop, a command run by root could undo the mounts.
-BWRAP = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
 
 
 def attach(agent: Agent) -> None:
@@ -24,7 +22,7 @@ def attach(agent: Agent) -> None:
     agent.flags.add_argument("--sandbox", choices=["auto", "on", "off"], default="auto", help=about)
     agent.on_start += [start, offer_to_leave]
     agent.on_close.append(close)
-    agent.around_tool.append(check_afterwards)
+    agent.around_tool += [check_afterwards, look_first]
 
 
 def start(agent: Agent) -> None:
@@ -32,6 +30,8 @@ def start(agent: Agent) -> None:
     problem = "--sandbox is off." if wanted == "off" else why_unavailable()
     if problem and wanted == "on":
         raise SetupError(f"--sandbox on cannot start: {problem} Or use --sandbox auto.")
+    if (files := settings.setting("sandbox.failIfUnavailable", bool)) and problem:
+        raise SetupError(f"{files[0].path} requires a sandbox, but {problem}")
     if problem:
         agent.display.warn(f"Mode: {settings.mode}. Commands have no sandbox: {problem}")
         return
@@ -51,9 +51,11 @@ def why_unavailable() -> str:
 
 
 def start_in_sandbox(agent: Agent, command: str) -> Process:
+    sandbox = agent.shared(Sandbox)
+    if in_view := VIEW.get():
+        return sandbox.spawner.submit(spawn, in_view(command), agent.workspace).result()
     if IS_OUT.get():
         return start_command(agent, command)
-    sandbox = agent.shared(Sandbox)
 
     def run() -> Process:
         assert sandbox.temp
@@ -75,4 +77,12 @@ def close(agent: Agent) -> None:
     agent.shared(Loopback).close()
     sandbox.tidy()
     for folder in filter(None, [sandbox.temp, *sandbox.decoys.values()]):
-        shutil.rmtree(folder, ignore_errors=True)
+        if holds_anything(folder):  # A command may have moved the only copy of a file there.
+            agent.display.note(f"What commands left in /tmp is kept in {folder}")
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def holds_anything(folder: Path) -> bool:
+    """Mount points leave empty folders and empty files behind, which do not count."""
+    return any(not path.is_dir() and path.lstat().st_size for path in folder.rglob("*"))

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 
 from common.agent import Agent
@@ -10,21 +9,22 @@ from common.installed import ONELOOP
 from common.runtime.system.commands import SECRET
 from common.tools import Tool
 from common.types import SetupError
-from s03_permissions.details import settings_files
 from s03_permissions.details.git_programs import programs_named
-from s03_permissions.details.rules import KINDS, Roots, Rule
+from s03_permissions.details.rules import Roots, Rule
 from s03_permissions.details.settings_files import (
     SettingsFile,
     project_folders,
     read_settings,
     repository_top,
 )
+from s03_permissions.details.spelling import as_meant, why_it_allows_nothing
 from s03_permissions.details.trust import trusted
 from s03_permissions.idea import Need, Verdict
 
 MODES = ("default", "acceptEdits", "plan", "bypassPermissions")
 AUTO_ALLOW, MAY_LEAVE = "sandbox.autoAllowBashIfSandboxed", "sandbox.allowUnsandboxedCommands"
 EXCLUDED = "sandbox.excludedCommands"
+DENIED_PATHS = {"sandbox.filesystem.denyRead": "Read", "sandbox.filesystem.denyWrite": "Edit"}
 PLAN = "You are in plan mode: look, and describe what you would change. Changes are refused."
 
 
@@ -63,10 +63,9 @@ def load_settings(agent: Agent) -> None:
 
     for file in settings.files:
         settings.rules += rules_in(agent, file, "deny") + rules_in(agent, file, "ask")
-    managed = settings_files.MANAGED
     managed_only = settings.setting("allowManagedPermissionRulesOnly", bool)
     for file in granting:
-        if file.path == managed or not managed_only:
+        if file.is_managed or not managed_only:
             settings.rules += rules_in(agent, file, "allow")
     settings.mode = choose_mode(agent, granting)
     settings.network = wants_network(agent, granting)
@@ -74,7 +73,7 @@ def load_settings(agent: Agent) -> None:
     settings.may_leave = False not in {first_switch([f], MAY_LEAVE, True) for f in settings.files}
     for file in reversed(granting):
         agent.env |= environment(agent, file)
-        for name in file.get(EXCLUDED, list) if not managed_only or file.path == managed else []:
+        for name in file.get(EXCLUDED, list) if not managed_only or file.is_managed else []:
             pattern = name if "*" in str(name) else f"{name} *"
             settings.excluded.append(Rule("allow", "Bash", pattern, Roots(*[agent.project] * 3)))
 
@@ -128,39 +127,22 @@ def environment(agent: Agent, file: SettingsFile) -> dict[str, str]:
 
 
 def rules_in(agent: Agent, file: SettingsFile, verdict: Verdict) -> list[Rule]:
+    texts = list(file.get(f"permissions.{verdict}", list))
+    for key, tool in DENIED_PATHS.items() if verdict == "deny" else ():
+        for path in file.get(key, list):  # Under these keys, one slash starts a full path.
+            texts.append(f"{tool}({re.sub('^/+', '//', path)})" if isinstance(path, str) else path)
     rules = []
-    for text in file.get(f"permissions.{verdict}", list):
+    for text in texts:
         try:
             rule = make_rule(agent, verdict, text, file.path, file.root)
-        except ValueError as error:
+            if verdict == "allow" and (cure := why_it_allows_nothing(agent, rule)):
+                raise ValueError(f"{rule.text} has no effect. {cure}")
+            rules += [rule] if verdict == "allow" else as_meant(agent, rule)
+        except (OSError, ValueError) as error:
             if verdict != "allow":  # Skipping it would let through what it was meant to stop.
                 raise SetupError(f"In {file.path}, {error}") from None
             agent.display.warn(f"In {file.path}, {error} It is skipped.")
-            continue
-        if cure := why_no_effect(agent, rule):
-            agent.display.warn(f"In {file.path}, {rule.text} has no effect. {cure}")
-        if not cure or verdict != "allow":
-            rules.append(rule)
     return rules
-
-
-def why_no_effect(agent: Agent, rule: Rule) -> str:
-    names = [name for tool in agent.tools.values() for name in (tool.name, *tool.aliases)]
-    if rule.verdict == "allow" and "*" in re.sub(r"^mcp__[^*]+?__.*", "", rule.tool):
-        return "An allow rule must name its tool, or its server as in mcp__notes__*."
-    if rule.verdict == "allow" and rule.spans_commands:
-        return "Each command in a line is judged alone, so allow each by itself."
-    if rule.tool in ("Read", "Edit") and re.search(r"(?<!\\)\{.*,.*\}", rule.pattern):
-        return "A path cannot hold {a,b}. Write one rule for each choice."
-    if rule.tool in KINDS:
-        return ""
-    if rule.pattern and (rule.tool.title() in KINDS or rule.names(*names, "Agent", "Skill")):
-        return "Only Bash(...), Read(...) and Edit(...) take a pattern."
-    if rule.tool.startswith("mcp__"):
-        return "An MCP tool takes no pattern." if rule.pattern else ""
-    if not rule.names(*names) and (meant := get_close_matches(rule.tool, names, 1, 0.75)):
-        return f"There is no such tool. Do you mean {meant[0]}?"
-    return ""
 
 
 def make_rule(agent: Agent, verdict: Verdict, text: object, file: Path, root: Path) -> Rule:
@@ -179,18 +161,21 @@ def choose_mode(agent: Agent, files: list[SettingsFile]) -> str:
     forbidding = agent.shared(Settings).setting("permissions.disableBypassPermissionsMode", str)
     if mode == "bypassPermissions" and forbidding:
         raise SetupError(f"{forbidding[0].path} disables bypassPermissions. Choose another mode.")
-    if mode not in MODES:
-        if mode != "manual":
-            agent.display.warn(
-                f"The mode {mode!r} is not one of {', '.join(MODES)}. Using default."
-            )
-        return "default"
-    return mode
+    if mode in ("auto", "dontAsk"):
+        agent.display.warn(f"The mode {mode} is not supported. Using default, which asks more.")
+    elif mode not in (*MODES, "manual"):
+        where = agent.shared(Settings).setting("permissions.defaultMode", str)[0].path
+        raise SetupError(f"In {where}, there is no mode {mode!r}. Use one of {', '.join(MODES)}.")
+    return mode if mode in MODES else "default"
 
 
 def wants_network(agent: Agent, files: list[SettingsFile]) -> bool:
+    settings = agent.shared(Settings)
+    if settings.setting("sandbox.network.allowManagedDomainsOnly", bool):
+        files = [file for file in files if file.is_managed]
     domains = [d for file in files for d in file.get("sandbox.network.allowedDomains", list)]
-    if domains and "*" not in domains:
-        cure = 'Put "*" in sandbox.network.allowedDomains to allow all of it.'
+    needs_a_filter = settings.setting("sandbox.network.deniedDomains", list) or "*" not in domains
+    if domains and needs_a_filter:
+        cure = 'To allow all of it, put "*" in sandbox.network.allowedDomains, and deny no domain.'
         agent.display.warn(f"The sandbox cannot filter by domain, so it has no network. {cure}")
-    return "*" in domains
+    return not needs_a_filter

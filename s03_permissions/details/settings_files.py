@@ -1,15 +1,16 @@
 """Finding and reading the settings.json files, the one that ranks highest first."""
 
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from common.agent import Agent
 from common.runtime.formats.stored import NAMES, read_json
+from common.runtime.saved.files import write_text
 from common.runtime.system.current import SYSTEM
 from common.types import SetupError
-from s02_tool_use.details.disk import write_atomically
 
 T = TypeVar("T")
 MANAGED = SYSTEM.managed_settings
@@ -23,6 +24,10 @@ class SettingsFile:
     from_workspace: bool  # so anyone may have written it
     data: dict[str, Any]
     asked: set[str] = field(default_factory=set)  # the keys that some code has looked up
+
+    @property
+    def is_managed(self) -> bool:
+        return self.path in managed_paths()
 
     def get(self, dotted: str, kind: type[T]) -> T:
         """The value at a key such as `permissions.deny`, or an empty one."""
@@ -54,7 +59,23 @@ def project_folders(agent: Agent) -> list[Path]:
 def settings_paths(agent: Agent) -> list[Path]:
     names = ("settings.local.json", "settings.json")
     theirs = [folder / ".claude" / name for folder in project_folders(agent) for name in names]
-    return [MANAGED, remembered(agent), *theirs, agent.user_home / ".claude/settings.json"]
+    return [*managed_paths(), remembered(agent), *theirs, *users_paths(agent)]
+
+
+def managed_paths() -> list[Path]:
+    """An administrator's files. Of those in the folder, a later name ranks higher."""
+    return [*sorted(MANAGED.with_suffix(".d").glob("[!.]*.json"), reverse=True), MANAGED]
+
+
+def users_paths(agent: Agent) -> list[Path]:
+    return [folder / "settings.json" for folder in config_folders(agent)]
+
+
+def config_folders(agent: Agent) -> list[Path]:
+    """A demo and an evaluation have a home folder of their own, and read none of the user's."""
+    moved = os.environ.get("CLAUDE_CONFIG_DIR") if agent.user_home == Path.home() else None
+    usual = agent.user_home / ".claude"
+    return [Path(moved).expanduser().absolute(), usual] if moved else [usual]
 
 
 def remembered(agent: Agent) -> Path:
@@ -63,14 +84,15 @@ def remembered(agent: Agent) -> Path:
 
 
 def read_settings(agent: Agent) -> list[SettingsFile]:
-    *_, user = paths = settings_paths(agent)
-    files = []
-    for path in dict.fromkeys(paths):  # In the home folder, two of them are one file.
-        from_workspace = path not in (user, MANAGED, remembered(agent))
+    outside, files = [*managed_paths(), *users_paths(agent)], []
+    for path in dict.fromkeys(
+        settings_paths(agent)
+    ):  # In the home folder, two of them are one file.
+        from_workspace = path not in (*outside, remembered(agent))
         # A broken file stops the program, because going on would drop its deny rules.
         data = read_ours(path) if path == remembered(agent) else read_json(path)
         root = path.parents[1] if from_workspace else agent.project
-        root = path.parent if path in (user, MANAGED) else root
+        root = path.parent if path in outside else root
         files.append(SettingsFile(path, root, from_workspace, data))
     return files
 
@@ -83,4 +105,4 @@ def read_ours(path: Path) -> dict[str, Any]:
 
 
 def write_ours(path: Path, data: dict[str, Any]) -> None:
-    write_atomically(path, json.dumps({"version": VERSION} | data, indent=2) + "\n")
+    write_text(path, json.dumps({"version": VERSION} | data, indent=2) + "\n")

@@ -40,6 +40,8 @@ RUNNERS = {
 }
 # Each of these changes what the words after it mean.
 MOVERS = {"pushd", "popd", "source", ".", "alias", "hash", "set", "shopt", "trap"}
+SETS_A_VARIABLE = ("for_statement", "variable_assignment")
+HOLDS_WORDS = (*SETS_A_VARIABLE, "unary_expression", "binary_expression")
 MAX_NESTING = 3  # of shells inside shells
 MAX_WRAPPED = 20  # words after a wrapper that may be the command's name
 
@@ -56,6 +58,9 @@ class Line:
     redirects: list[tuple[str, str]] = field(default_factory=list)  # "read" or "edit", and a path
     unknown: str = ""  # the first thing in it that we do not understand
     hides_a_name: bool = False  # it may run a command that is not in `parts`
+    written: list[Command] = field(default_factory=list)  # the parts that the shell itself starts
+    variables: set[str] = field(default_factory=set)  # those that it uses and does not set
+    other_words: list[str] = field(default_factory=list)  # in loops, tests and assignments
 
 
 def parse(command: str, nesting: int = 0) -> Line:
@@ -66,7 +71,13 @@ def parse(command: str, nesting: int = 0) -> Line:
         raise ValueError(TOO_LONG)
     root = Parser(Language(tree_sitter_bash.language())).parse(command.encode()).root_node
     line = Line(unknown=first_unknown(root, command), hides_a_name=root.has_error)
+    assigned: set[str] = set()
     for node in walk(root):
+        around = node.parent.type if node.parent else ""
+        if node.type == "variable_name" and not text(node).isdecimal():
+            (assigned if around in SETS_A_VARIABLE else line.variables).add(text(node))
+        elif around in HOLDS_WORDS and node.is_named and node.type != "do_group":
+            line.other_words.append(unquote(node))
         if node.type in ("command", "declaration_command", "unset_command"):
             plain = not line.unknown
             words, patterns = words_of(node, plain), map(pattern_of, raw_words(node, plain))
@@ -83,7 +94,9 @@ def parse(command: str, nesting: int = 0) -> Line:
                 line.parts[-1].words += map(unquote, ends[1:])
 
     line.parts = [part for part in line.parts if part.words]
-    for part in list(line.parts):
+    line.written = list(line.parts)
+    line.variables -= assigned | {w for p in line.parts if p.words[0] == "read" for w in p.words}
+    for part in line.written:
         name = SYSTEM.program_name(part.words[0])
         wraps = name in WRAPPERS or bool(RUNNERS.get(name, set()) & set(part.words))
         wraps &= part.words[:2] != ["command", "-v"]  # That only says where it is.

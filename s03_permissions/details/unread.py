@@ -1,4 +1,4 @@
-"""Naming every setting that nothing has read, so that no restriction is dropped in silence."""
+"""The settings that nothing has read. One that looks like a restriction stops the start."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from typing import Any
 
 from common.agent import Agent
 from common.text import clip_line
+from common.types import SetupError
 from s03_permissions.details.settings import Settings
 
 # Other agents' matters of taste, which restrict nothing. So what we never thought of is named.
@@ -17,12 +18,25 @@ HARMLESS = re.compile(
     | sandbox\.enabled  # The banner says whether there is one.""",
     re.X,
 )
+RESTRICTS = re.compile(
+    r"""den(y|ied) | disallow | block | forbid | ignorePatterns | sandbox\.credentials | \bask\b
+    | ^permissions?\.(?!additionalDirectories|disableAutoMode|allow) | PreToolUse""",
+    re.X | re.I,
+)
+# These are about things that this chapter does not have, or that One Loop does not have at all.
+NOT_HERE = re.compile(r"^hooks$|McpServers|Marketplace|Plugin")
 
 
 def name_unread(agent: Agent) -> None:
     """After all the other start-up work, so each mechanism has looked up the keys that it knows."""
     for file in agent.shared(Settings).files:
         if keys := list(unread(file.data, file.asked)):
+            for key in keys:
+                if RESTRICTS.search(key) and not NOT_HERE.search(key):
+                    cure = 'Take it out, or write it as a rule: {"permissions": {"deny": [...]}}'
+                    raise SetupError(
+                        f"In {file.path}, we cannot honour {clip_line(key, 99)}. {cure}"
+                    )
             names = clip_line(", ".join(keys), 2_000)
             agent.display.warn(f"In {file.path}, these are not understood, and do nothing: {names}")
 
@@ -32,7 +46,12 @@ def unread(data: dict[str, Any], asked: set[str], above: str = "") -> Iterator[s
         dotted = above + key
         if (dotted in asked and "." not in key) or HARMLESS.fullmatch(dotted):
             continue
-        if isinstance(value, dict) and dotted.startswith(("permissions", "sandbox")):
+        is_section = dotted.startswith(("permissions", "sandbox"))
+        if (
+            isinstance(value, dict)
+            and dotted != "hooks"
+            and (is_section or any(map(RESTRICTS.search, value)))
+        ):
             yield from unread(value, asked, f"{dotted}.")
         elif value not in ([], {}):
             yield dotted

@@ -6,16 +6,17 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
 from common.types import SetupError
-from s03_permissions.details import settings_files
 from s03_permissions.details.settings import Settings, make_rule
 from s03_permissions.details.settings_files import SettingsFile, project_folders
+from s03_permissions.details.spelling import as_meant
 from s03_permissions.details.trust import trusted
-from s04_hooks.details.protocol import CommandHook
+from s04_hooks.details.protocol import GUARDS, CommandHook
 from s04_hooks.idea import TIMEOUT, Hook, Hooks
 
 SHAPE = '[{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]'
@@ -27,7 +28,7 @@ def load_hooks(agent: Agent) -> None:
     if claims and not trusted(agent, "hooks", claims + list(scripts(agent))):
         found = [(file, hooks) for file, hooks in found if not file.from_workspace]
     if [file for file, _ in found if turns_off(file)]:
-        found = [(file, hooks) for file, hooks in found if file.path == settings_files.MANAGED]
+        found = [(file, hooks) for file, hooks in found if file.is_managed]
     # A hook that is in two files runs once.
     unique = {repr(hook): hook for _, hooks in found for hook in hooks}
     agent.shared(Hooks).registered += unique.values()
@@ -55,6 +56,9 @@ def scripts(agent: Agent) -> Iterator[str]:
 def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
     for event, groups in file.get("hooks", dict).items():
         if event not in agent.shared(Hooks).events:
+            if meant := get_close_matches(event.lower(), map(str.lower, GUARDS), 1, 0.85):
+                right = next(name for name in GUARDS if name.lower() in meant)
+                raise SetupError(f"In {file.path}, there is no event {event}. Write {right}.")
             known = ", ".join(agent.shared(Hooks).events)
             agent.display.warn(f"In {file.path}, {event} hooks will not run. Events: {known}.")
             continue
@@ -65,6 +69,8 @@ def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
                 for entry in group["hooks"]:
                     if entry["type"] == "command":
                         yield command_hook(agent, file, event, matcher, entry)
+                    elif event in GUARDS:  # Skipping it would let through what it should stop.
+                        raise ValueError(f"a hook of type {json.dumps(entry['type'])} cannot run")
                     else:
                         kind = json.dumps(entry["type"])
                         agent.display.warn(f"In {file.path}, hooks of type {kind} will not run.")
@@ -84,9 +90,18 @@ def command_hook(
         label = shlex.join(words := [label, *entry["args"]])
         argv = [word.replace("${CLAUDE_PROJECT_DIR}", str(project)) for word in words]
     # Read as broadly as a deny rule, since such a hook is usually a guard.
-    only_if = make_rule(agent, "ask", entry["if"], file.path, file.root) if "if" in entry else None
+    only_if = (
+        as_meant(agent, make_rule(agent, "ask", entry["if"], file.path, file.root))
+        if "if" in entry
+        else []
+    )
     if not re.fullmatch(r"\d*\.?\d+", str(timeout := entry.get("timeout", TIMEOUT))):
         raise ValueError(f"timeout must be a number of seconds, and not {json.dumps(timeout)}")
     timeout = float(timeout)
-    run = CommandHook(argv, timeout, only_if, bool(entry.get("async")), project)
+    if (on_failure := entry.get("onFailure", "continue")) not in ("block", "continue"):
+        raise ValueError(f'onFailure must be "block" or "continue", not {json.dumps(on_failure)}')
+    blocks = on_failure == "block"
+    run = CommandHook(
+        argv, timeout, only_if, bool(entry.get("async")) and not blocks, project, blocks
+    )
     return Hook(event, run, matcher, timeout, label)

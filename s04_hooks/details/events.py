@@ -8,6 +8,7 @@ from functools import partial
 from common.runtime.system.threads import all_done, in_thread
 from common.text import shorten
 from s04_hooks import idea
+from s04_hooks.details.protocol import GUARDS, CannotStart, CommandHook
 from s04_hooks.idea import Event, Hook, Reaction
 
 MAX_TEXT = 10_000  # characters that one hook can add
@@ -26,7 +27,7 @@ def run_all(hooks: list[Hook], event: Event) -> list[Reaction]:
 def reaction_of(
     hook: Hook, result: Future[Reaction | None], event: Event, began: float
 ) -> Reaction:
-    """A hook that crashes or hangs is reported, and then counts as having said nothing."""
+    """A hook that crashes or hangs is reported. Unless it is a guard, it counts as silent."""
     agent = event.agent
 
     def interrupted() -> bool:
@@ -44,8 +45,12 @@ def reaction_of(
         return replace(said, block=cut(said.block), context=cut(said.context), halt=cut(said.halt))
     except (Exception, SystemExit) as error:
         problem = shorten(f"{type(error).__name__}: {error}", 500)
-        agent.display.warn(f"  The {event.name} hook `{hook.label}` failed ({problem}). Going on.")
-        return Reaction()
+        failed = f"The {event.name} hook `{hook.label}` failed ({problem})."
+        # A guard that never started has checked nothing, and would check nothing next time either.
+        blocks = isinstance(error, CannotStart) and event.name in GUARDS
+        blocks |= isinstance(hook.run, CommandHook) and hook.run.blocks_on_failure
+        agent.display.warn(f"  {failed}" if blocks else f"  {failed} Going on.")
+        return Reaction(block=failed if blocks else "")
 
 
 def cut(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,21 +22,28 @@ from s04_hooks.idea import Event, Reaction
 
 MAX_OUTPUT = 10_000_000  # bytes kept from each end of a hook's output, which may be a whole result
 PERMISSIONS: dict[Any, Any] = {"allow": "allow", "approve": "allow", "ask": "ask", "defer": "ask"}
+GUARDS = ("PreToolUse", "UserPromptSubmit")  # Their hooks can keep something from happening.
+NOT_STARTED = (126, 127)  # The shell's exit codes for a program that it cannot run or find.
+
+
+class CannotStart(Exception):
+    pass
 
 
 @dataclass(frozen=True)
 class CommandHook:
     argv: list[str] | str  # a program and its arguments, or a line for the shell
     timeout: float
-    only_if: Rule | None = None
+    only_if: Sequence[Rule] = ()
     in_background: bool = False
     project: Path | None = None
+    blocks_on_failure: bool = False
 
     def __call__(self, event: Event) -> Reaction | None:
         if self.only_if:
             settings = event.agent.shared(Settings)
             needs = needs_of(event.agent, event.call, settings) if event.call else []
-            if not any(self.only_if.matches(need) or need.doubt for need in needs):
+            if not any(r.matches(need) or need.doubt for need in needs for r in self.only_if):
                 return None
         if self.in_background:
             in_thread(self.run, event, threading.Event())
@@ -47,11 +55,13 @@ class CommandHook:
         with tempfile.TemporaryFile() as stdin:  # A pipe would block on a hook that never reads.
             stdin.write(json.dumps(payload(event)).encode() + b"\n")
             stdin.seek(0)
-            argv, variables = (
-                SYSTEM.shell(self.argv) if isinstance(self.argv, str) else (self.argv, {})
-            )
-            variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.project)
-            process = spawn(argv, agent.workspace, stdin, **agent.env | variables)
+            try:
+                is_line = isinstance(self.argv, str)
+                argv, variables = SYSTEM.shell(str(self.argv)) if is_line else ([*self.argv], {})
+                variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.project)
+                process = spawn(argv, agent.workspace, stdin, **agent.env | variables)
+            except (OSError, ValueError) as error:
+                raise CannotStart(error) from None
         # Not tidied, because a hook may well end with `notify-send done &`.
         return capture(process, self.timeout, stop, MAX_OUTPUT, tidy=False)
 
@@ -60,6 +70,8 @@ def react(event: Event, ended: Ended) -> Reaction:
     stdout, stderr = ended.stdout.strip(), ended.stderr.strip()
     if ended.exit_code is None:
         raise TimeoutError("it was killed")
+    if ended.exit_code in NOT_STARTED:
+        raise CannotStart(stderr or f"exit code {ended.exit_code}")
     said: dict[str, Any] = {}
     if stdout.startswith("{"):
         try:

@@ -1,5 +1,6 @@
 """The kinds of child: two of ours, and any that the user writes in .claude/agents/."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
@@ -56,6 +57,8 @@ def parse_type(path: Path, document: Document, readers: Collection[str] = READER
         raise ValueError("it has no description. Add one that says when to use it")
     if narrowed := [name for name in tools if "(" in name]:  # Ignoring it would widen the tool.
         raise ValueError(f"tools cannot take a pattern, as in {narrowed[0]}. Use a permission rule")
+    if misspelt := [key for key in document.fields if re.match("(?i)allowed.?tools", key)]:
+        raise ValueError(f"{misspelt[0]} would not limit its tools. Name that field `tools`")
     only_reads = bool(tools) and all(name in readers for name in tools)
     denied = [name.partition("(")[0] for name in document.names("disallowedTools")]
     if (mode := document.text("permissionMode")) not in ("", "plan"):

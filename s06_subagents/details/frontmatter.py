@@ -23,6 +23,8 @@ MAX_FOLDERS = 1_000
 MAX_BRACKETS = 200  # in one field
 KEY = r"""^["']?([\w-]+)["']?[ \t]*:"""
 GUARDS = ("tools", "disallowedTools", "permissionMode")
+# A file is not used at all if we would have to ignore a field like this one.
+RESTRICTS = re.compile(r"(?i)disallow|den(y|ied)|^tools?$|^hooks$|^permission.mode$")
 # These only describe the file. Any other field that nothing reads is named: it may be a guard.
 HARMLESS = {
     *("argument-hint", "author", "category", "color", "compatibility", "effort", "license"),
@@ -60,10 +62,13 @@ def load_each(
     unread: dict[str, list[Path]] = {}
     for path in dict.fromkeys(paths):
         try:
-            yield parse(path, document := split(read_markdown(agent, path), optional))
+            parsed = parse(path, document := split(read_markdown(agent, path), optional))
+            for key in filter(RESTRICTS.search, document.fields.keys() - document.asked):
+                raise ValueError(f"we cannot honour {key}. Use a permission rule, and take it out")
         except (OSError, ValueError) as error:
             agent.display.warn(f"{path} is skipped: {error}.")
             continue
+        yield parsed
         for key in sorted(document.fields.keys() - document.asked - HARMLESS):
             unread.setdefault(key, []).append(path)
     for key, (first, *others) in unread.items():

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from common.agent import Agent
+from common.runtime.saved.files import write_bytes
 from common.text import cap, clean, text_of
 from common.tools import Call, room_for, with_text
 from common.types import Output
@@ -43,9 +44,8 @@ def fit(agent: Agent, output: Output, room: int) -> Output:
 
 def save(agent: Agent, text: str) -> Path:
     data = clean(text).encode()
-    folder(agent).mkdir(parents=True, exist_ok=True)
     file = folder(agent) / f"{hashlib.sha256(data).hexdigest()[:12]}.txt"
-    file.write_bytes(data)
+    write_bytes(file, data)
     return file
 
 

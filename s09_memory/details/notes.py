@@ -8,8 +8,8 @@ import unicodedata
 from pathlib import Path
 
 from common.agent import Agent
+from common.runtime.saved.files import write_text
 from common.text import shorten
-from s02_tool_use.details.disk import write_atomically
 from s09_memory.idea import MAX_NOTE
 
 
@@ -70,7 +70,7 @@ class Notes:
         file = self.file(name)
         if corrected := file.exists():
             self._keep_a_copy(file)
-        write_atomically(file, text.strip() + "\n")
+        write_text(file, text.strip() + "\n")
         return f"{'Corrected' if corrected else 'Saved'} the note {file.stem}."
 
     def forget(self, name: str) -> str:

@@ -51,10 +51,10 @@ OPTIONS: dict[str, dict[str, Any]] = {  # those that we can honour in branch.NAM
 }
 
 
-def merge(folder: Path, commit: str, catching_up: bool = False) -> list[str]:
-    """Merge `commit` into the branch that is checked out, and return the files that changed."""
+def merge(folder: Path, commit: str, catching_up: bool = False) -> dict[str, bool]:
+    """Merge `commit` into the current branch. Returns each changed file, and if it is gone."""
     if is_merged(folder, commit):
-        return []
+        return {}
     if why := unsettled(folder):
         raise GitError(f"nothing was changed, because {why}")
     wishes = wishes_for(folder)
@@ -77,7 +77,8 @@ def merge(folder: Path, commit: str, catching_up: bool = False) -> list[str]:
     git(folder, "merge", *step, "--no-overwrite-ignore", result)
     if not is_merged(folder, result):
         raise GitError("git reported no error, but did not move the branch. See `git status`.")
-    return git(folder, "diff", "--name-only", before, result).splitlines()
+    changes = git(folder, "diff", "--name-status", "--no-renames", before, result).splitlines()
+    return {change[2:]: change.startswith("D") for change in changes}
 
 
 def merged_tree(folder: Path, ours: str, theirs: str) -> str:

@@ -22,6 +22,10 @@ MAX_TEAMMATES = 6
 ROLE = """You are {name}, a teammate, in a git worktree of your own. The agent named lead gives you
 work by mail and as tasks. For each task: do it, commit, and call task_update. Then end your turn
 with a short report, which goes to lead. You are woken when there is more."""
+INHERITED = (
+    "It does NOT start from HEAD. It takes up this unmerged work of an earlier teammate of that "
+    "name, and a merge would bring it. If you do not want that work, spawn another name."
+)
 
 
 class Team(dict[str, Teammate]):
@@ -76,7 +80,8 @@ def teammate_spawn(
     mail.send(agent, name, prompt)
     teammate.thread.start()
     in_thread(pass_on_ctrl_c, teammate)
-    return f"{name} is at work on {worktree.branch}. It sees only what has been committed."
+    said = f"{name} is at work on {worktree.branch}. It sees only what has been committed."
+    return f"{said}\n{INHERITED}\n{worktree.inherited}" if worktree.inherited else said
 
 
 @tool(lambda args: Effect("external"))

@@ -30,8 +30,6 @@ class Teammate(idea.Teammate):
                 self.lead.inbox.stop_expecting(self.agent.name)
             return work
 
-    find_work = mail_or_task
-
     def awaits_approval(self) -> bool:
         return self.agent.shared(Plans).get(self.agent.name) == "submitted"
 

@@ -1,16 +1,19 @@
 """A second checkout of the same repository, on a branch of its own."""
 
 import re
+import secrets
 from pathlib import Path
 from sqlite3 import Connection
 
 from common.agent import Agent
 from common.runtime.saved.database import hold
 from common.runtime.system.commands import lacking
+from common.text import clip_line, count
 from s03_permissions.details.git_programs import HOOK, programs_named
 from s03_permissions.details.mounts import Repositories, Repository
 from s03_permissions.details.settings import Settings
 from s13_agent_teams.details.git import GitError, git, is_merged, merge, succeeds, unsettled
+from s13_agent_teams.details.leftovers import not_in_git
 
 NEEDS_GIT = (
     "teammates work in git worktrees, so the workspace must be the top folder of a git repository "
@@ -29,6 +32,8 @@ class Worktree:
         self.agent, self.name, self.project = agent, name, agent.project
         self.folder = agent.store / "worktrees" / name
         self.branch = branch_of(name)
+        self.base = f"refs/oneloop/{name}"  # the latest of the user's commits that the branch has
+        self.inherited = ""  # what an earlier teammate of this name left in it
         self._lock: Connection | None = None
 
     def open(self) -> Path:
@@ -41,8 +46,7 @@ class Worktree:
         if not self._hold():
             raise RuntimeError(f"{self.name} is at work in another program. Choose another name.")
         try:
-            if not self.folder.exists():
-                self._create()
+            self._take_up_or_create()
         except GitError:
             self._release()
             raise
@@ -56,10 +60,31 @@ class Worktree:
         self.agent.shared(Repositories)[self.folder] = Repository(shared, own, writable)
         return self.folder
 
-    def _create(self) -> None:
-        start = [self.branch] if exists(self.project, self.branch) else ["-b", self.branch]
-        # --force, in case the user has deleted the folder and git still lists it.
-        git(self.project, "worktree", "add", "--force", "--no-checkout", str(self.folder), *start)
+    def _take_up_or_create(self) -> None:
+        commits = self.own_commits() if exists(self.project, self.branch) else []
+        if self.is_whole() and not commits and not self._holds_work():
+            git(self.project, "worktree", "remove", str(self.folder))  # It may be far behind HEAD.
+        if not self.is_whole():
+            self._create(from_head=not commits)
+        self.inherited = "\n".join([*self._subjects(commits), self.uncommitted()]).strip()
+
+    def is_whole(self) -> bool:
+        """git writes the index last. Without one, the next commit would delete every file."""
+        index = "rev-parse", "--path-format=absolute", "--git-path", "index"
+        is_linked = (self.folder / ".git").is_file() and succeeds(self.folder, *index)
+        return is_linked and Path(git(self.folder, *index)).exists()
+
+    def _create(self, from_head: bool) -> None:
+        if self.folder.exists():  # A crash left it half-made, and we cannot tell what is in it.
+            (self.folder / ".git").unlink(missing_ok=True)
+            if any(self.folder.iterdir()):
+                self.folder.rename(self.folder.with_name(f"{self.name}.old-{secrets.token_hex(2)}"))
+        if from_head:
+            git(self.project, "update-ref", self.base, "HEAD")
+            git(self.project, "update-ref", f"refs/heads/{self.branch}", self.base)
+        # One --force is for a folder that git still lists, and the other for one that it locked.
+        options = "--force", "--force", "--no-checkout"
+        git(self.project, "worktree", "add", *options, str(self.folder), self.branch)
         try:
             self._require_trust()  # Again, because some config may apply to this branch alone.
             git(self.folder, "reset", "--hard", "--no-recurse-submodules")
@@ -81,44 +106,88 @@ class Worktree:
             self._require_trust()
         except GitError as error:
             return [f"Nothing was merged in for this task: {error}"]
-        problems = []
-        for commit in git(self.project, "rev-parse", "HEAD"), *map(branch_of, teammates):
+        problems, head = [], git(self.project, "rev-parse", "HEAD")
+        # If the user has switched to another branch, its commits have no place in this work.
+        is_same_line = not exists(self.project, self.base) or is_merged(self.project, self.base)
+        for commit in [*([head] if is_same_line else []), *map(branch_of, teammates)]:
             try:
+                if commit == head:
+                    git(self.project, "update-ref", self.base, head)
                 if exists(self.project, commit):
                     merge(self.folder, commit, catching_up=True)
             except GitError as error:
                 problems.append(f"First run `git merge {commit}` yourself: {error}")
         return problems
 
+    def own_commits(self) -> list[str]:
+        """The branch's commits that teammates made, and that the user's branch does not have."""
+        users = "HEAD", "--exclude=oneloop/*", "--branches", "--glob=refs/oneloop"
+        return git(self.project, "rev-list", self.branch, "--not", *users, "--").split()
+
     def merge_back(self) -> str:
         if not exists(self.project, self.branch):
             raise LookupError(f"there is no branch {self.branch}, so there is nothing to merge.")
         self._require_trust()
-        files = merge(self.project, self.branch)
-        left = (
-            f" Not committed, so not merged:\n{changes}" if (changes := self.uncommitted()) else ""
+        own = self.own_commits()
+        incoming = git(self.project, "rev-list", f"HEAD..{self.branch}", "--").split()
+        if (foreign := [c for c in incoming if c not in own]) and not unsettled(self.project):
+            raise GitError(f"nothing was changed, because {self._comes_from(foreign)}")
+        changes = merge(self.project, self.branch)
+        deleted = [name for name, was_deleted in changes.items() if was_deleted]
+        said = f"Merged {', '.join(changes)}." if changes else "There was nothing new."
+        if deleted:
+            said += f" That DELETED {count(len(deleted), 'file')}: {', '.join(deleted)}."
+        if len(subjects := self._subjects(own)) > 1:
+            said += "\nThe commits:\n" + "\n".join(subjects)
+        if left := self.uncommitted():
+            said += f" Not committed, so not merged:\n{left}"
+        return said
+
+    def _comes_from(self, foreign: list[str]) -> str:
+        listed = git(self.project, "branch", "--format=%(refname:short)", "--contains", foreign[0])
+        names = [name for name in listed.splitlines() if not name.startswith("oneloop/")]
+        source = f"the branch {names[0]}" if names else "a branch that was rewritten or deleted"
+        return (
+            f"{count(len(foreign), 'commit')} from {source} would come along. The user can switch "
+            f"to that branch, or run `git cherry-pick {foreign[0][:12]}..{self.branch}`."
         )
-        return (f"Merged {', '.join(files)}." if files else "There was nothing new.") + left
+
+    def _subjects(self, commits: list[str]) -> list[str]:
+        options = "--no-walk", "--no-merges", "--no-show-signature", "--format=%h %s"
+        return (
+            git(self.project, "log", *options, *commits[:50], "--").splitlines() if commits else []
+        )
 
     def uncommitted(self) -> str:
         self._require_trust()
         options = "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"
-        return git(self.folder, "status", *options) if self.folder.exists() else ""
+        return git(self.folder, "status", *options) if self.is_whole() else ""
+
+    def _holds_work(self) -> bool:
+        is_merged_in = is_merged(self.project, git(self.folder, "rev-parse", "HEAD"))
+        is_elsewhere = (
+            git(self.folder, "branch", "--show-current") != self.branch and not is_merged_in
+        )
+        return is_elsewhere or bool(self.uncommitted() or not_in_git(self.folder))
 
     def close(self) -> str:
         """Remove the worktree, but only if all that is in it is also in the user's branch."""
         if not self._hold():
             return "It is in use in another program."
         try:
-            if not self.folder.exists():
+            if not self.is_whole():
                 return f"The branch {self.branch} is kept."
             if why := unsettled(self.project):  # What HEAD holds now may be gone in a moment.
                 return f"Its work is kept in {self.folder}, on {self.branch}, because {why}"
             commits = self.branch, git(self.folder, "rev-parse", "HEAD")
             if self.uncommitted() or not all(is_merged(self.project, c) for c in commits):
                 return f"Work that is not merged is kept in {self.folder}, on {self.branch}."
+            if ignored := not_in_git(self.folder):
+                names = clip_line(", ".join(ignored), 300)
+                return f"Files that git ignores are kept in {self.folder}: {names}"
             git(self.project, "worktree", "remove", str(self.folder))
             git(self.project, "branch", "--delete", self.branch)
+            git(self.project, "update-ref", "-d", self.base)
             return "Nothing was left to merge, so the worktree is removed."
         finally:
             self._release()

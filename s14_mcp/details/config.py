@@ -3,12 +3,15 @@
 import json
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
 from common.runtime.formats.stored import read_json
 from common.types import SetupError
+from s03_permissions.details import settings_files
 from s03_permissions.details.settings import Settings
+from s03_permissions.details.settings_files import SettingsFile
 from s03_permissions.details.trust import trusted
 from s14_mcp.details.connection import Connection
 from s14_mcp.details.convert import valid_part
@@ -39,6 +42,10 @@ def trusted_servers(agent: Agent) -> list[Connection]:
 
     disabled += [name for name, e in entries.items() if isinstance(e, dict) and e.get("disabled")]
     entries = {name: entry for name, entry in entries.items() if name not in disabled}
+    for name in list(entries):
+        if file := forbidding(files, name):
+            agent.display.warn(f"The MCP server {name} is not started, because of {file}.")
+            del entries[name]
     # The user sees the entries as written, so no secret is shown and no variable is hidden.
     claims = [f"{name}: {json.dumps(entry, ensure_ascii=False)}" for name, entry in entries.items()]
     connections = []
@@ -52,6 +59,20 @@ def trusted_servers(agent: Agent) -> list[Connection]:
         if unread := ", ".join(sorted(entry.keys() - KNOWN)):
             agent.display.warn(f"In {path}, these keys of {name} do nothing: {unread}")
     return connections
+
+
+def forbidding(files: list[SettingsFile], server: str) -> Path | None:
+    """The file whose policy may forbid this server. We can only tell servers apart by name."""
+    if (only_these := settings_files.MANAGED.with_name("managed-mcp.json")).exists():
+        return only_these
+    for file in files:
+        allowed, denied = (file.get(f"{key}McpServers", list) for key in ("allowed", "denied"))
+        if "allowedMcpServers" in file.data and {"serverName": server} not in allowed:
+            return file.path
+        names = [entry.get("serverName") if isinstance(entry, dict) else None for entry in denied]
+        if server in names or None in names:
+            return file.path
+    return None
 
 
 def parse_entry(agent: Agent, entry: Any) -> dict[str, Any]:

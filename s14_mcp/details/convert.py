@@ -12,7 +12,6 @@ from common.text import text_of
 from common.types import Block
 
 MAX_NAME = 64  # the API's limit
-IMAGE_TYPES = images.TYPES
 MAX_IMAGES = 5_000_000  # characters of base64 in one result
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
+from common.runtime.saved.files import write_text
 from common.runtime.system.commands import Process, spawn
 from common.tools import stop_if_cancelled
 from s01_agent_loop.details.capture import capture
 from s02_tool_use.details.accents import ACCENTED, any_spelling
-from s02_tool_use.details.disk import read_whole, write_atomically
+from s02_tool_use.details.disk import read_whole
 from s02_tool_use.details.encoding import BOM, encoding_of
 from s13_agent_teams.details.git import SAFELY
 
@@ -41,7 +42,7 @@ def matches(
         for name in git_grep(agent, folder, ["-l", "-e", r"\x00", *scope]).split("\0")[:-1]:
             with suppress(OSError, ValueError):
                 if encoding_of(folder / name) != "utf-8":
-                    write_atomically(Path(copies, name), read_whole(folder / name))
+                    write_text(Path(copies, name), read_whole(folder / name))
         if any(Path(copies).iterdir()):
             yield from parse(git_grep(agent, Path(copies), search))
 

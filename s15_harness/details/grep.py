@@ -14,6 +14,7 @@ from common.tools import Call, Effect, tool
 from s02_tool_use.details.encoding import BOM
 from s02_tool_use.idea import locate
 from s03_permissions.details.needs import may_read
+from s03_permissions.details.protected import is_private
 from s13_agent_teams.details.git import succeeds
 from s15_harness.details.git_grep import matches
 from s15_harness.details.plain_grep import plain_matches
@@ -33,7 +34,7 @@ def grep(
     target = locate(agent, call)
     folder, scope = scope_of(agent, target, glob)
     # The gate judged only the folder. A rule may keep the model from some of the files in it.
-    readable = cache(lambda name: folder / name == target or may_read(agent, folder / name))
+    readable = cache(lambda name: may_search(agent, folder / name, target))
     lines: list[str] = []
     if lacking("git"):
         all_found = plain_matches(agent, folder, pattern, target, glob)
@@ -48,6 +49,12 @@ def grep(
             shown = name if folder == agent.workspace else folder / name
             lines.append(f"{shown}:{number}:{clip(text.removeprefix(BOM).rstrip(), 200)}")
     return "\n".join(lines) or f"Nothing matches {pattern}."
+
+
+def may_search(agent: Agent, file: Path, target: Path) -> bool:
+    """The hidden files of the home folder are searched only if the user approved such a target."""
+    is_aside = is_private(agent, file) and not is_private(agent, target)
+    return file == target or (may_read(agent, file) and not is_aside)
 
 
 def scope_of(agent: Agent, target: Path, glob: str) -> tuple[Path, list[str]]:

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
+from common.text import without_braces
 from common.types import Block, Message
-from s02_tool_use.details.seen import FILE_TOOLS
 from s02_tool_use.idea import real_path
 from s03_permissions.details.needs import as_in_project, may_read
 from s03_permissions.details.rules import gitignore
 from s06_subagents.details.frontmatter import Document, bases, load_each, markdown_files
 
-MAX_PATTERNS = 1_000  # in one file, once its braces are spelt out
+FILE_TOOLS = ("read_file", "write_file", "edit_file")
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,6 @@ def parse_rule(agent: Agent, root: Path, path: Path, document: Document) -> Rule
     return RuleFile(
         path, document.body, root, gitignore(*patterns).match_file if patterns else None
     )
-
-
-def without_braces(waiting: list[str]) -> list[str]:
-    """`*.{ts,tsx}` is `*.ts` and `*.tsx`."""
-    done: list[str] = []
-    while waiting:
-        if len(done) + len(waiting) > MAX_PATTERNS:
-            raise ValueError(f"paths has over {MAX_PATTERNS:,} patterns. Use fewer braces")
-        if found := re.fullmatch(r"(.*)\{([^{}]*)\}(.*)", pattern := waiting.pop(0)):
-            waiting[:0] = [found[1] + choice + found[3] for choice in found[2].split(",")]
-        else:
-            done.append(pattern)
-    return done
 
 
 def add_rules_that_apply(

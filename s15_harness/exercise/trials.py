@@ -108,7 +108,7 @@ def check_undo(trial: Trial) -> None:
     trial.write("notes.txt", "not committed")
     start(trial)
     trial.use(write("earlier.txt"))
-    trial.use(write("notes.txt"))
+    trial.use(call("read_file", path="notes.txt"), write("notes.txt"))
     type_command(trial, "/undo")
     uses_git = b"checkout" in Path(idea.__file__).read_bytes()
     require(
@@ -132,7 +132,7 @@ def check_a_formatter(trial: Trial) -> None:
     """What a hook does to the file is part of the edit."""
     trial.write("notes.txt", "the user's")
     on(start(trial), "PostToolUse", lambda event: trial.write("notes.txt", "formatted"))
-    trial.use(write("notes.txt"))
+    trial.use(call("read_file", path="notes.txt"), write("notes.txt"))
     type_command(trial, "/undo")
     attached = any(getattr(w, "__name__", "") == "settle" for w in trial.agent.around_tool)
     require(

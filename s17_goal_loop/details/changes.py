@@ -14,9 +14,9 @@ from pathlib import Path
 from common.agent import Agent
 from common.runtime.formats.stored import fits, read_json
 from common.runtime.saved.damage import Unusable
+from common.runtime.saved.files import write_text
 from common.text import count
 from common.types import SetupError
-from s02_tool_use.details.disk import write_atomically
 from s02_tool_use.details.search import walk
 from s13_agent_teams.details.git import look
 from s17_goal_loop.idea import Goal
@@ -97,7 +97,7 @@ def digest(file: Path, version: str) -> str:
 def save_baseline(agent: Agent, check: str) -> None:
     data = {"version": VERSION, "files": depended_on(agent, check)}
     try:
-        write_atomically(baseline(agent), json.dumps(data))
+        write_text(baseline(agent), json.dumps(data))
     except OSError as error:
         cure = "Check the disk, and move away whatever is in its place."
         raise Unusable(f"Cannot write {baseline(agent)} ({error}). {cure}") from error

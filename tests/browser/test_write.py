@@ -191,3 +191,22 @@ def test_work_that_0_2_0_saved_opens(page):
         page.evaluate("([key, text]) => localStorage.setItem(key, text)", [key, answer])
     widget = Widget(page, Heart(find_chapter("s05")))
     assert widget.verdict() == "All checks pass." and widget.downloaded()[1] == answer
+
+
+def test_typing_with_the_exercise_open_in_a_second_tab_loses_no_key(page):
+    exercise = WarmUp(find_chapter("s01"))
+    widget, other = Widget(page, exercise), Widget(page.context.new_page(), exercise)
+    other.node.locator(".cm-content").wait_for()
+    page.bring_to_front()
+    widget.type("#")
+    page.keyboard.type(typed := " the quick brown fox jumps over the lazy dog" * 4)
+    other.node.get_by_text(typed.strip()).wait_for()
+    assert widget.downloaded()[1] == other.downloaded()[1] == f"#{typed}"
+
+
+def test_with_full_storage_start_over_replaces_nothing(page):
+    widget = Widget(page, WarmUp(find_chapter("s01")))
+    widget.type("# mine")
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+    widget.press("Start over")
+    assert "Nothing was changed" in widget.verdict() and widget.downloaded()[1] == "# mine"

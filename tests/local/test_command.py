@@ -12,9 +12,11 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import constants
 
+from common.runtime.local import files
 from common.runtime.local.calls import write_call
+from course import classroom
 from course.local import command, download
-from tests.helpers import write
+from tests.helpers import ROOT, write
 
 OPEN_BOX = write_call({"name": "open_box", "input": {"number": 7}}, code_blocks=False)
 MODEL = json.dumps(["Hello.", OPEN_BOX, "A lemon."]).encode()  # what fake_llama.py will say
@@ -118,3 +120,15 @@ def test_remove_deletes_only_what_we_put_there(llama, oneloop):
     theirs = write(llama.file.with_name("theirs.gguf"), "GGUF")
     write(llama.file.parent / "cache/prompt.bin", "")
     assert oneloop("local", "--remove")[0] == 0 and list(theirs.parent.iterdir()) == [theirs]
+
+
+def test_a_class_folder_carries_the_model(home, tmp_path, monkeypatch):
+    write(home / "models" / files.NAME, "the weights")
+    asked = []
+    monkeypatch.setattr(classroom, "run", lambda *args: None)
+    monkeypatch.setattr(classroom, "copy_course", lambda folder: None)
+    monkeypatch.setattr(classroom, "download", lambda version, wheels, extras: asked.extend(extras))
+    classroom.pack(tmp_path / "class", ["3.11"], with_model=True)
+    monkeypatch.setattr(files, "CARRIED", tmp_path / "class" / files.CARRIED.relative_to(ROOT))
+    assert files.default_file(tmp_path / "a laptop").read_text() == "the weights"
+    assert "local" in asked

@@ -92,7 +92,7 @@ def test_the_rest_of_the_file_is_kept(setup, serve_chat):
     config.COURSE_ENV.write_bytes(old.encode())
     assert setup("6", server.url, "", "it's #1")[0] == 0
     saved = config.COURSE_ENV.read_bytes().decode()
-    assert saved.startswith(f"{rest}# OPENAI_API_KEY=for-openai\r\n") and "old" not in saved
+    assert saved.startswith(f"# MODEL_ID=old\r\n{rest}# OPENAI_API_KEY=for-openai\r\n")
     found = load_config()
     assert (found.endpoint.url, found.endpoint.key, found.model_id) == (server.url, "", "it's #1")
 

@@ -67,7 +67,7 @@ export async function open(details) {
 
   function reset() {
     if (editor.text === starter) return;
-    saved.putAside(file, editor.text);
+    if (!saved.putAside(file, editor.text)) return tell(text.not_kept, "red");
     editor.text = starter;
     tell(text.kept);
   }
@@ -90,17 +90,22 @@ export async function open(details) {
     status,
     output,
   );
+  let following = false;
   const editor = makeEditor(place, {
     text: saved.read(file) ?? starter,
     label: text.editor,
-    onChange: (answer) => saved.write(file, answer) || tell(text.not_saved, "red"),
+    onChange: (answer) => following || saved.write(file, answer) || tell(text.not_saved, "red"),
     onCheck: check,
   });
   if (saved.stateOf(file) === "done") tell(text.passed, "green");
   // Another tab has this exercise open. Follow it, or our next key would overwrite its work.
-  addEventListener("storage", ({ key }) => {
+  // What we take from that tab is never saved back, because that tab may have moved on by now.
+  function follow() {
     const latest = saved.read(file);
-    if (key === saved.FILE + file && latest !== null && latest !== editor.text)
-      editor.text = latest;
-  });
+    if (latest === null || latest === editor.text) return;
+    following = true;
+    editor.text = latest;
+    following = false;
+  }
+  for (const event of ["storage", "focus", "pageshow"]) addEventListener(event, follow);
 }

@@ -29,11 +29,14 @@ export const markPassed = (file, text) => set(PASSED + file, text);
 export const stateOf = (file) =>
   read(file) === null ? "new" : read(file) === get(PASSED + file) ? "done" : "started";
 
+// Returns whether the copy is really in the storage.
 export function putAside(file, text) {
   let number = 1;
   const name = () => file.replace(/\.py$/, `.old-${number}.py`);
   while (read(name()) !== null) number++;
-  write(name(), text);
+  const kept = write(name(), text);
+  unsaved.delete(FILE + name());
+  return kept;
 }
 
 export function download(name, data) {

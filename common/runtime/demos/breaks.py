@@ -75,6 +75,14 @@ def tool_raises(demo: Demo) -> None:
     except TimeoutError as error:
         demo.terminal.error(f"The program crashes with TimeoutError: {error}")
     demo.say("Catching that outside the loop is too late, because the call has no result.")
+
+    def without_rescue(
+        agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
+    ) -> list[Block]:
+        del messages[-2]  # Our own kernel has added the missing result, which a plain loop lacks.
+        return inner(messages)
+
+    demo.agent.around_model.append(without_rescue)
     outcome = demo.turn("Try again.", ends="failed")
     demo.check("the conversation cannot go on", "no tool_result" in outcome.problem)
 

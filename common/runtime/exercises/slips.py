@@ -30,7 +30,7 @@ class Watch:
         self.fell_off = ""  # the last function that ended with no `return`, though it needs one
         self.over = False  # once set, each of their loops ends at its next round
 
-    def load(self, path: Path, module: ModuleType) -> None:
+    def load(self, path: Path, module: ModuleType, moved: dict[str, str] | None = None) -> None:
         module.__file__ = name = str(path.resolve())
         self.files[name] = path
         if b"\0" in (source := path.read_bytes()):
@@ -38,6 +38,8 @@ class Watch:
         tree = ast.parse(source, name)
         for node in list(ast.walk(tree)):
             instrument(node)
+            if isinstance(node, ast.ImportFrom) and moved and node.module in moved:
+                node.module = moved[node.module]
         vars(module)["__watch__"] = self
         try:
             exec(compile(tree, name, "exec"), vars(module))

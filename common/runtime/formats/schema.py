@@ -50,7 +50,10 @@ class Signature:
         if inspect.iscoroutine(result):
             import asyncio
 
-            return in_thread(asyncio.run, result).result()  # The caller may have a loop running.
+            try:
+                return in_thread(asyncio.run, result).result()  # The caller may have its own loop.
+            except asyncio.CancelledError:  # The dispatcher would not catch this kind.
+                raise InterruptedError("the tool's task was cancelled.") from None
         return result
 
     @cached_property

@@ -25,7 +25,7 @@ from common.runtime.saved.records import (
 )
 from common.runtime.system.current import SYSTEM
 from common.text import clean
-from common.types import Message, SetupError
+from common.types import Block, Message, SetupError
 
 STOPPED = (
     "the program stopped during this call. It may have run in part, so check before repeating."
@@ -176,9 +176,13 @@ class Conversation:
             raise damaged(path, lines[misfit[0]], misfit[1])
         return unchanged
 
-    def answer_open_calls(self) -> None:
+    def open_calls(self) -> list[Block]:
+        """The calls that are still waiting for their results."""
         last = self.messages[-1]["content"] if self.messages else []
-        if unanswered := [block for block in last if block["type"] == "tool_use"]:
+        return [block for block in last if block["type"] == "tool_use"]
+
+    def answer_open_calls(self) -> None:
+        if unanswered := self.open_calls():
             self.messages.append(not_run(unanswered, STOPPED))
 
     def _hold(self) -> None:

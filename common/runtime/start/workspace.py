@@ -14,6 +14,8 @@ from common.agent import Agent
 from common.types import SetupError
 
 SAMPLE = Path(__file__).parents[1] / "sample_project"
+# The user's git settings, such as signing and hooks, have no place in a repository that we make.
+NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 def choose_workspace(named: Path | None, home: Path) -> Path:
@@ -47,9 +49,8 @@ def copy_sample(folder: Path) -> Path:
     shutil.copytree(SAMPLE, folder, ignore=shutil.ignore_patterns("__pycache__"))
     if not shutil.which("git"):
         return folder
-    # The user's git settings, such as signing and hooks, have no place in this commit.
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    env |= NO_GIT_SETTINGS
     author = ["-c", "user.name=One Loop", "-c", "user.email="]
     for args in (["init", "-b", "main"], ["add", "."], [*author, "commit", "-m", "Add the shop"]):
         subprocess.run(["git", *args], cwd=folder, env=env, check=True, capture_output=True)

@@ -15,14 +15,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from common.runtime.start.workspace import NO_GIT_SETTINGS
 from common.runtime.system.commands import find_bash, lacking
 from common.types import SetupError
 
 FOLDER = Path(__file__).parent
 HALVES = ["tuning", "unseen"]
-# The user's git settings, such as signing and hooks, have no place in a task.
-PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-PLAIN_GIT |= {f"GIT_{who}_NAME": "One Loop" for who in ("AUTHOR", "COMMITTER")}
+PLAIN_GIT = NO_GIT_SETTINGS | {f"GIT_{who}_NAME": "One Loop" for who in ("AUTHOR", "COMMITTER")}
 PLAIN_GIT |= {f"GIT_{who}_EMAIL": "agent@example.com" for who in ("AUTHOR", "COMMITTER")}
 
 
