@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from common.runtime.offline.stream import pieces
 from common.text import text_of
 from common.types import Block
+from course.offline.stream import pieces
 
 Json = dict[str, Any]
 

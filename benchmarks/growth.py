@@ -6,9 +6,9 @@ from pathlib import Path
 from benchmarks.runner import S17_TURN, Run, run
 from benchmarks.scripts import reading, repeating
 from benchmarks.server import Server
-from common.runtime.offline.script import call
 from common.runtime.saved.database import transaction
 from common.types import Block
+from course.offline.script import call
 from s10_task_graph.idea import SCHEMA
 
 STEPS = 20

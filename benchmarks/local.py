@@ -23,8 +23,8 @@ from common.runtime.local.engine import Engine
 from common.runtime.local.files import LOCAL, find_file, gigabytes
 from common.runtime.local.wire import WINDOW
 from common.runtime.start.config import find_home
-from common.runtime.start.workspace import copy_sample
 from common.types import SetupError
+from course.start.workspace import copy_sample
 
 Row = tuple[str, str, str, bool]  # the measure, its value, the target, and whether that holds
 Speeds = tuple[float, float]  # tokens a second, read and written

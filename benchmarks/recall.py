@@ -7,7 +7,7 @@ import time
 from benchmarks.stage import quiet_demo
 from s09_memory.code import build
 from s09_memory.details.notes import Notes
-from s09_memory.details.search import search
+from s09_memory.idea import search
 
 
 def recall_times(count: int) -> tuple[float, float]:

@@ -11,8 +11,8 @@ from threading import Thread
 from typing import Any
 
 from benchmarks import chat
-from common.runtime.offline.stream import events
 from common.types import Block
+from course.offline.stream import events
 
 Request = dict[str, Any]
 Script = Callable[[Request], list[Block]]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from common.runtime.demos.demo import Demo, staged
 from common.runtime.display.terminal import Terminal
 from common.runtime.start.launch import Build
+from course.demos.demo import Demo, staged
 
 
 @contextmanager

@@ -1,67 +1,103 @@
-"""The agent: what the loop needs, and the seams where chapters attach their mechanisms."""
+"""The agent: what the loop needs, and the places where chapters attach their mechanisms."""
 
 from __future__ import annotations
 
+import os
 import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from threading import Event, RLock
 from typing import Any, TypeVar, cast
 
+from common.flags import standard_flags
 from common.inbox import Inbox
 from common.loop import agent_loop
+from common.ports import Display, Process
 from common.repeats import Repeats
-from common.runtime.client.stop_reasons import last_answer
-from common.runtime.start.flags import standard_flags
+from common.runtime.client.model import Model
+from common.runtime.formats.stop_reasons import last_answer
+from common.runtime.saved.conversation import Conversation
+from common.runtime.system.commands import start_command
 from common.seams import In, Out, wrap
-from common.surroundings import Surroundings
 from common.text import clean
 from common.tools import Call, Tool, one_at_a_time
 from common.types import Block, Halt, Message, Outcome, Output, Turn
 
 T = TypeVar("T")
 Wrapper = Callable[["Agent", Callable[[In], Out], In], Out]  # wrapper(agent, inner, value)
+Callback = Callable[["Agent"], None]
 
 ROLE = """You are a coding agent at work in {workspace}, on {system}.
 Use your tools to look before you answer and to check what you change. Keep answers short."""
+NOWHERE = Path(os.devnull)
 
 
-class Agent(Surroundings):
+@dataclass
+class Folders:
+    """The folders that an agent uses beside its workspace."""
+
+    project: Path = Path()  # Its settings apply. It is the workspace, except for a teammate.
+    home: Path = NOWHERE  # ONELOOP_HOME, which holds everything that we save
+    store: Path = NOWHERE  # this project's folder inside `home`
+    user_home: Path = NOWHERE  # The user's own settings are here. A demo has an empty one.
+    readable: list[Path] = field(default_factory=list)  # more folders that tools may read
+
+
+class Agent:
     def __init__(self) -> None:
-        super().__init__()  # the model, the display, the conversation, folders and flags
-
-        # What the model is told.
-        self.role: str | None = None  # in place of ROLE
+        # The model, and what it is told.
+        self.model, self.model_id = Model(), ""
+        self.role: str | None = None  # the start of the system prompt, in place of ROLE
         self.instructions: list[str] = []  # more sections of the system prompt
         self.tools: dict[str, Tool] = {}
-        self.not_inherited: set[str] = set()  # the tools that children do not get
+        self.display = Display()
+        self.conversation = Conversation(NOWHERE, {}, self.display.warn)
 
-        # The four seams. A later wrapper goes around the earlier ones.
+        # The seams. In each list of wrappers, a later wrapper goes around the earlier ones.
         self.around_tool: list[Wrapper[Call, Output]] = []
         self.around_model: list[Wrapper[list[Message], list[Block]]] = []
         self.around_turn: list[Wrapper[Turn, Outcome]] = []
         self.inbox = Inbox()
 
+        # Where and how tools run.
+        self.workspace, self.folders = Path(), Folders()
         self.run_calls: Callable[[Agent, list[Block]], Iterable[Output]] = one_at_a_time
+        self.start_command: Callable[[Agent, str], Process] = start_command
+        self.env: dict[str, str] = {}  # more environment variables for the programs that we start
+
+        # Limits.
         self.max_steps = 25  # model calls in one turn
         self.max_output = 50_000  # characters in one result
+        self.command_output = 10_000  # bytes that are kept from each end of a command's output
 
-        self.name = ""  # only children have one
-        self.parent: Agent | None = None
-        self.turn = Turn("")  # the one under way
-        self.cancel = Event()  # set by Ctrl-C; children share it and running tools watch it
-        self._at_work, self._turn_lock = False, RLock()
-        self._repeats = Repeats()
+        # What the user can type, and what happens when a conversation starts and ends.
+        self.flags = standard_flags()
+        self.options = self.flags.parse_args([])  # the flags' values
+        self.slash_commands: dict[str, Callable[[Agent, str], Outcome | None]] = {}
+        self.one_offs: dict[str, Callable[[Agent], Outcome]] = {}  # flags that do work and exit
+        self.warnings: dict[str, str] = {}  # These are shown at the start.
+        self.on_start: list[Callback] = []
+        self.on_leave: list[Callback] = []  # The user has ended a conversation at the keyboard.
+        self.on_resume: list[Callback] = []  # The user has gone back to a saved conversation.
+        self.on_close: list[Callback] = []
+
+        # This agent's own work. Only a child has a name and a parent.
+        self.name, self.parent = "", cast("Agent | None", None)
+        self.turn = Turn("")  # the turn that is under way
+        self.cancel = Event()  # Ctrl-C sets it. Children share it, and running tools watch it.
+        self._at_work, self._turn_lock, self._repeats = False, RLock(), Repeats()
         self._shared: dict[type, object] = {}
 
     # One turn, from the outside in.
 
     def run(self, prompt: str, origin: str = "user") -> Outcome:
         """Carry out one turn, from a prompt to its answer."""
-        with self._alone(), self.at_work():
+        with self._one_turn_at_a_time(), self.at_work():
             self.turn = Turn(clean(prompt), origin)
-            outcome = self.wrap(self.around_turn, Agent._run_loop)(self.turn)
+            outcome = wrap(self, self.around_turn, Agent._run_loop)(self.turn)
             if outcome.problem:
                 self.conversation.add_problem(outcome.problem)
             return outcome
@@ -74,10 +110,10 @@ class Agent(Surroundings):
             if status == "out_of_steps" and self.cancel.is_set():
                 raise Halt("cancelled", "Interrupted.")
         except Halt as halt:
-            if halt.reason == "cancelled":  # Or the next turn would take the request up again.
+            if halt.reason == "cancelled":  # Without this note, the model would take it up again.
                 self.add_text("[The user interrupted this request.]")
             return Outcome(halt.reason, problem=str(halt))
-        except BaseException as error:  # The caller may catch it and go on with this history.
+        except BaseException as error:  # The caller may catch the error and use this history again.
             if isinstance(error, KeyboardInterrupt):
                 self.cancel.set()
             self.conversation.answer_open_calls()
@@ -88,24 +124,25 @@ class Agent(Surroundings):
         return Outcome(status, problem=f"Stopped at the step cap ({self.max_steps}). {cure}")
 
     def ask_model(self, messages: list[Message]) -> list[Block]:
-        """Return a reply that is fit to append, or raise Halt."""
-        self._repeats.stop_if_stuck(messages)
+        """Return the model's reply, or raise Halt to end the turn."""
+        self._repeats.stop_if_stuck(messages)  # A model may make the same call for ever.
         for notice in self.inbox.drain():
             self.display.show_notice(notice, self.name)
             self.add_text(notice.text)
-        return self.wrap(self.around_model, Agent._send)(messages)
+        return wrap(self, self.around_model, Agent._send)(messages)
 
     def _send(self, messages: list[Message]) -> list[Block]:
         saved = self.conversation
-        # Fixed from now on. The server caches the start of a request, and signs the model's
-        # thinking with all that came before it. So what was once sent must never change.
+        # The first request fixes the system prompt and the tools. The server caches the start of
+        # a request, and signs the model's thinking with all that came before the thinking. So we
+        # must never change what we have already sent.
         if not saved.system:
             saved.fix(self.system_prompt(), [tool.schema() for tool in self.tools.values()])
         saved.save()
         return self.model.ask(self, messages, saved.system, saved.tools)
 
     def run_tools(self, calls: list[Block]) -> list[Output]:
-        """Return one output for each call, in the calls' order. This never raises."""
+        """Return one output for each call, in the order of the calls."""
         self.conversation.save()
         outputs: list[Output] = []
         running = iter(self.run_calls(self, calls))
@@ -117,7 +154,7 @@ class Agent(Surroundings):
         return self._repeats.note(calls, outputs, waiting=bool(self.inbox.expected() or self.inbox))
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _one_turn_at_a_time(self) -> Iterator[None]:
         """A second turn would put its prompt between a call of the first turn and its result."""
         if self.conversation.open_calls() or not self._turn_lock.acquire(blocking=False):
             raise RuntimeError("this agent is in a turn. Wait for it, or use agent.inbox.put.")
@@ -128,7 +165,7 @@ class Agent(Surroundings):
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """New work is not stopped by an old Ctrl-C. However it ends, it is saved."""
+        """Forget any earlier Ctrl-C, and save the conversation however the work ends."""
         was_at_work, self._at_work = self._at_work, True
         if not was_at_work and not self.parent:
             self.cancel.clear()
@@ -139,11 +176,6 @@ class Agent(Surroundings):
             self.conversation.save()
 
     # What mechanisms use.
-
-    def wrap(
-        self, wrappers: list[Wrapper[In, Out]], core: Callable[[Agent, In], Out]
-    ) -> Callable[[In], Out]:
-        return wrap(self, wrappers, core)
 
     @property
     def messages(self) -> list[Message]:
@@ -157,15 +189,16 @@ class Agent(Surroundings):
     def shared(self, kind: type[T]) -> T:
         """The one object of this class that the agent and its children share. It is not saved."""
         if kind not in self._shared:
-            self._shared.setdefault(kind, kind())  # setdefault, because two threads may race here
+            self._shared.setdefault(kind, kind())  # Two threads may get here at the same time.
         return cast(T, self._shared[kind])
 
     def add_tools(self, *tools: Tool, inherited: bool = True) -> None:
-        self.tools.update({tool.name: tool for tool in tools})
-        self.not_inherited |= {tool.name for tool in tools if not inherited}
+        """With `inherited=False`, the agent's children do not get these tools."""
+        for tool in tools:
+            self.tools[tool.name] = tool if inherited else replace(tool, inherited=False)
 
     def add_text(self, text: str) -> None:
-        """Append a user message. The API joins it to a user message just before it."""
+        """Append a user message. If a user message comes just before it, the API joins the two."""
         if text.strip():
             block = {"type": "text", "text": clean(text)}
             self.messages.append({"role": "user", "content": [block]})
@@ -175,14 +208,15 @@ class Agent(Surroundings):
         return clean("\n\n".join([role, *self.instructions]))
 
     def child(self, name: str, call_id: str = "") -> Agent:
-        """An agent with these tools and wrappers, and a fresh history, state and inbox."""
+        """A new agent with the same tools and wrappers, and an empty history, state and inbox."""
         child = copy(self)
-        for field, value in vars(self).items():  # So that no change to it reaches its parent.
-            if isinstance(value, list | dict | set) and value is not self._shared:
-                setattr(child, field, copy(value))
+        for key, value in vars(self).items():  # A change to the child must not reach its parent.
+            if isinstance(value, list | dict) and value is not self._shared:
+                setattr(child, key, copy(value))
         child.name, child.parent, child._turn_lock = name, self, RLock()
+        child.folders = replace(self.folders, readable=list(self.folders.readable))
         child.flags, child.options = standard_flags(), copy(self.options)
-        child.tools = {n: tool for n, tool in self.tools.items() if n not in self.not_inherited}
-        child.around_turn = []  # These belong to the user's turn, which a child is only part of.
+        child.tools = {key: tool for key, tool in self.tools.items() if tool.inherited}
+        child.around_turn = []  # These wrappers are for the user's whole turn, and not for a part.
         child.inbox, child.conversation = Inbox(), self.conversation.child(name, call_id)
         return child

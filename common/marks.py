@@ -1,4 +1,4 @@
-"""A mark is a note on one call, from a wrapper to the code further in."""
+"""A mark is a note that a wrapper puts on one call, for the wrappers and the tool inside it."""
 
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,20 +9,20 @@ DECLARED: set[str] = set()
 
 
 class Mark(str, Generic[T]):
-    """Declared once, with the type of its value."""
+    """Each mark is declared once, with the type of its value."""
 
     def __new__(cls, name: str) -> Self:
         DECLARED.add(name)
         return super().__new__(cls, name)
 
 
-APPROVED = Mark[Path]("approved_path")  # This call may touch this path, wherever it is.
-LOOK_ONLY = Mark[str]("look_only")  # This call must change nothing, and why.
-ADVICE = Mark[Any]("advice")  # What to decide about this call, if nothing forbids it.
-UNATTENDED = Mark[bool]("unattended")  # No question about this call may wait for an answer.
+APPROVED = Mark[Path]("approved_path")  # The tool may open this file, even outside the workspace.
+LOOK_ONLY = Mark[str]("look_only")  # The call must change nothing. The value is the reason.
+ADVICE = Mark[Any]("advice")  # The gate makes this decision, unless a rule forbids the call.
+UNATTENDED = Mark[bool]("unattended")  # The gate must not wait for the user to answer.
 
 
 def check_spelling(name: str) -> None:
-    """Nobody would read a misspelt mark, so what it was meant to forbid would run."""
+    """No code would read a misspelt mark, so a call that it was meant to stop would run."""
     if name not in DECLARED and (meant := get_close_matches(name.lower(), DECLARED, 1, 0.85)):
         raise LookupError(f"there is no mark {name!r}. Use {meant[0]!r}, or declare it with Mark.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from threading import Event
 from typing import IO, Any, TypeVar
+from weakref import WeakValueDictionary
 
 from common.inbox import Notice
 from common.types import Block, Halt, Output
@@ -96,11 +97,19 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Passing:
+class TemporaryFailure:
     """A failure that may be over by the next try."""
 
     cause: str
     wait: float = 0  # seconds that the server asked for
+
+
+class Rejected(Halt):
+    """The server will never take this request. `filtered` means that it objects to the words."""
+
+    def __init__(self, problem: str, said: str, filtered: bool = False) -> None:
+        super().__init__("failed", problem)
+        self.said, self.filtered = said, filtered
 
 
 class Wire:
@@ -111,7 +120,7 @@ class Wire:
     def connect(self) -> Any:
         """Do any slow loading now, so that the first request need not."""
 
-    def send(self, request: Request) -> Response | Passing:
+    def send(self, request: Request) -> Response | TemporaryFailure:
         """Stream the reply to `request.screen`, and return it. Raises Halt if no try can work."""
         raise Halt("misconfigured", "This agent has no model. Open it with oneloop.open_agent.")
 
@@ -123,6 +132,8 @@ class System:
     runs_programs = False
     ignores_case = False  # are .env and .ENV always one file?
     apart: dict[str, Any] = {}  # Popen's options for a process that Ctrl-C must not reach
+    new_group: dict[str, Any] = {}  # Popen's options for a process that `kill_group` will kill
+    _locks: WeakValueDictionary[str, IO[bytes]] = WeakValueDictionary()
     scheduler = "the system's cron"
     no_input = "add `< /dev/null`"
 
@@ -134,19 +145,28 @@ class System:
         return [self.find_bash(), "-c", command], {}
 
     def start(self, argv: list[str], **options: Any) -> Process:
-        """Like Popen, but so that `stop` can reach all that it starts."""
-        raise FileNotFoundError(f"{argv[0]} cannot run here. {self.how_to_get(argv[0])}")
+        """Like Popen, but `kill_group` can later reach everything that the process starts."""
+        if not self.runs_programs:
+            raise FileNotFoundError(f"{argv[0]} cannot run here. {self.how_to_get(argv[0])}")
+        self.finish_starting(process := subprocess.Popen(argv, **self.new_group, **options))
+        return process
 
-    def stop(self, process: Process) -> None:
-        """Kill it, and all that it started."""
+    def finish_starting(self, process: Process) -> None:
+        """Call this on a process that was started with the options in `new_group`."""
+
+    def kill_group(self, process: Process) -> None:
+        """Kill the process and everything that it started, and wait until the process has gone."""
 
     def tied(self, argv: list[str]) -> list[str]:
         """For a program that a library starts: make it end if we are killed."""
         return argv
 
     def lock(self, file: IO[bytes]) -> bool:
-        """Hold the file until it is closed. False if another program holds it."""
-        return True
+        """Hold the file until it is closed. Returns False if somebody else holds it."""
+        holder = self._locks.get(file.name)
+        if holder is None or holder.closed:
+            self._locks[file.name] = holder = file
+        return holder is file
 
     def copy_owner(self, old: os.stat_result, new: Path) -> None:
         """Give a new file an old one's owner, if we may."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from threading import Event
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar, overload
 
 from common.marks import Mark, check_spelling
 from common.runtime.formats.results import as_content
@@ -18,11 +19,12 @@ from common.types import Block, Output
 T = TypeVar("T")
 Args = dict[str, Any]
 ToolFunction = Callable[..., Any]
+Result = Iterable[Any] | float | Awaitable[Any] | None  # what a tool may return
 
 
 @dataclass(frozen=True)
 class Effect:
-    """What a call would do. Scheduling and permissions go by this, never by a tool's name."""
+    """What a call would do. The order of calls and the gate depend on this, and not on a name."""
 
     # "external" acts on the outside world. "bookkeeping" changes only the agent's own records.
     kind: Literal["read", "edit", "command", "external", "bookkeeping"]
@@ -38,8 +40,8 @@ class Call:
     name: str
     args: Args
     effect: Effect
-    marks: Mapping[str, Any] = field(default_factory=dict)  # from wrappers, for this call alone
-    aliases: tuple[str, ...] = ()  # its tool's
+    marks: Mapping[str, Any] = field(default_factory=dict)  # notes from wrappers about this call
+    aliases: tuple[str, ...] = ()  # the other names of the call's tool
 
     def marked(self, name: Mark[T], value: T) -> Call:
         check_spelling(name)
@@ -55,35 +57,48 @@ class Tool:
     run: Callable[[Any, Call], Any]  # given the agent and the call; returns text or any JSON value
     aliases: tuple[str, ...] = ()  # other names that the user's settings may know it by
     max_output: int = 0  # characters, if its result must not be cut at the agent's usual limit
+    inherited: bool = True  # whether the agent's children get this tool
 
     def schema(self) -> dict[str, Any]:
-        """All that the model ever learns about this tool."""
+        """Everything that the model is told about this tool."""
         described = {"name": self.name, "description": self.description}
         return described | {"input_schema": self.arguments.schema()}
 
-    def given(self, **values: Any) -> Tool:
-        """The tool, with these parameters of its function filled in and hidden from the model."""
-        assert isinstance(self.arguments, Signature)
-        found = self.arguments.given(values)
-        return replace(self, arguments=found, run=found.run)
+
+@overload
+def tool(
+    given: Callable[[Args], Effect], aliases: tuple[str, ...] = (), max_output: int = 0
+) -> Callable[[ToolFunction], Tool]: ...
+@overload
+def tool(
+    given: Callable[..., Result], aliases: tuple[str, ...] = (), max_output: int = 0
+) -> Tool: ...
+def tool(given: ToolFunction, aliases: tuple[str, ...] = (), max_output: int = 0) -> Any:
+    """Make a tool from a typed function, with `@tool(effect)` or with a bare `@tool`."""
+    if is_effect(given):
+        return lambda function: make_tool(function, given, aliases, max_output)
+    return make_tool(given, aliases=aliases, max_output=max_output)
 
 
-def tool(effect: Callable[..., Any], aliases: tuple[str, ...] = ()) -> FunctionTool:
-    """Make a tool of a typed function, with `@tool(effect)`. A bare `@tool` counts as external."""
-    found = Signature(effect, hidden={"agent", "call"})  # We fill in those two parameters.
-    external = Effect("external")
-    return FunctionTool(found.name, found.doc, found, lambda args: external, found.run, aliases)
+def is_effect(function: ToolFunction) -> bool:
+    """An effect is a lambda, or returns an Effect, or has only `args` and no docstring."""
+    found = inspect.signature(function)
+    if getattr(function, "__name__", "") == "<lambda>" or found.return_annotation in (
+        Effect,
+        "Effect",
+    ):
+        return True
+    return list(found.parameters) == ["args"] and not function.__doc__
 
 
-class FunctionTool(Tool):
-    arguments: Signature
-
-    def __call__(self, function: ToolFunction) -> Tool:
-        """Python reads `@tool(effect)` as `tool(effect)(function)`, which ends up here.
-
-        So what `tool` took for a function was really the effect.
-        """
-        return replace(tool(function, self.aliases), effect=self.arguments.function)
+def make_tool(
+    function: ToolFunction,
+    effect: Callable[[Args], Effect] = lambda args: Effect("external"),
+    aliases: tuple[str, ...] = (),
+    max_output: int = 0,
+) -> Tool:
+    found = Signature(function, hidden={"agent", "call"})  # We fill in these two parameters.
+    return Tool(found.name, found.doc, found, effect, found.run, aliases, max_output)
 
 
 class Caller(Protocol):
@@ -132,7 +147,7 @@ def run_tool(agent: Caller, call: Call) -> Output:
     try:
         stop_if_cancelled(agent)
         return {"content": as_content(agent.tools[call.name].run(agent, call))}
-    except (Exception, SystemExit) as error:  # Caught here too, so wrappers see it as an output.
+    except (Exception, SystemExit) as error:  # Wrappers then see the failure as an output.
         return failure(error)
 
 
@@ -141,7 +156,7 @@ def failure(error: BaseException) -> Output:
 
 
 def with_text(output: Output, text: str) -> Output:
-    """The output, with more for the model to read at its end."""
+    """The output, with more text at its end for the model to read."""
     if not text:
         return output
     if isinstance(output["content"], str):

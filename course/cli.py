@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from common.flags import positive
 from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
-from common.runtime.start import cli as chapter_cli
-from common.runtime.start.flags import positive
 from common.runtime.wires.providers import PROVIDERS
 from common.text import printable
 from common.types import SetupError
 from course.chapters import all_chapters, find_chapter
+from course.start import cli as chapter_cli
 
 CHAPTER = "s02, 2 or s02_tool_use"
 EXERCISES = {
@@ -146,16 +146,18 @@ def carry_out(options: Namespace) -> int:
 
 
 def do_exercise(options: Namespace) -> int:
-    from course.build import Heart
-    from course.exercises import WarmUp
-    from course.progress import all_exercises, show_progress, watch
+    from course.exercises.build import BuildExercise
+    from course.exercises.progress import all_exercises, show_progress, watch
+    from course.exercises.warm_up import WarmUp
 
     if options.chapter is None:
         if options.hint or options.solution or options.reset:
             raise SetupError(f"That needs a chapter, as in: {ONELOOP} {options.command} s01 --hint")
         show_progress()
         return watch(all_exercises()) if options.watch else 0
-    exercise = (Heart if options.command == "build" else WarmUp)(find_chapter(options.chapter))
+    exercise = (BuildExercise if options.command == "build" else WarmUp)(
+        find_chapter(options.chapter)
+    )
     if options.watch:
         exercise.hand_out(Terminal())
         watch([exercise])

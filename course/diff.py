@@ -87,7 +87,7 @@ def wire_changes(old: Chapter | None, new: Chapter) -> Iterator[Change]:
 
 def on_the_wire(chapter: Chapter) -> dict[str, str]:
     """Run the chapter against the offline API, and take the first request that it sends."""
-    from common.runtime.demos.demo import staged
+    from course.demos.demo import staged
 
     terminal = Terminal()
     terminal.console.quiet = True

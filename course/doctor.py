@@ -26,14 +26,14 @@ from common.runtime.wires.providers import Endpoint
 from common.text import clip
 from common.tools import Effect, tool
 from common.types import Halt, SetupError
-from s01_agent_loop.details.capture import capture
+from s01_agent_loop.idea import wait_for
 from s03_permissions.details.sandbox import why_unavailable
 
 OLDEST_GIT = (2, 38)  # the first with `merge-tree --write-tree`
 
 
 def check_shell(agent: Agent) -> str:
-    ended = capture(agent.start_command(agent, "echo bash $BASH_VERSION"), 10, agent.cancel, 500)
+    ended = wait_for(agent.start_command(agent, "echo bash $BASH_VERSION"), 10, agent.cancel, 500)
     if ended.exit_code != 0 or not re.fullmatch(r"bash \S+", ended.stdout):
         printed = f"{ended.stdout} {ended.stderr}".strip()
         cure = "Check the bash on your PATH, and any script that BASH_ENV names."

@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from common.agent import Agent
+from common.flags import is_one_off
 from common.ports import Display
 from common.runtime.client.model import Model
-from common.runtime.offline.scripted import Scripted
-from common.runtime.start import cli
 from common.runtime.start.config import find_home, load_config
-from common.runtime.start.launch import Build, chapter_of, is_one_off, opened, with_flags
-from common.runtime.start.workspace import choose_workspace
-from common.tools import Tool, tool
+from common.runtime.start.launch import Build, chapter_of, opened, with_flags
+from common.tools import Tool, make_tool
 from common.types import SetupError
 from course.chapters import all_chapters, find_chapter
+from course.offline.scripted import Scripted
+from course.start import cli
+from course.start.workspace import choose_workspace
 
 
 @contextmanager
@@ -94,7 +95,7 @@ def find_model(
 
 
 def as_tool(given: Tool | Callable[..., Any]) -> Tool:
-    found = given if isinstance(given, Tool) else tool(given)
+    found = given if isinstance(given, Tool) else make_tool(given)
     if not re.fullmatch(r"[\w-]{1,64}", found.name, re.ASCII):
         cure = "Name its function with up to 64 unaccented letters, digits and _."
         raise SetupError(f"No model accepts a tool named {found.name!r}. {cure}")
@@ -105,7 +106,9 @@ def allow_rules(texts: Sequence[str], agent: Agent) -> None:
     from s03_permissions.details.settings import Settings, make_rule
 
     try:
-        rules = [make_rule(agent, "allow", text, Path("allow="), agent.project) for text in texts]
+        rules = [
+            make_rule(agent, "allow", text, Path("allow="), agent.folders.project) for text in texts
+        ]
     except ValueError as error:
         raise SetupError(f"In allow=, {error}") from None
     agent.shared(Settings).rules += rules

@@ -17,13 +17,13 @@ if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's 
     find_packages()  # in this Python, or else in the course's .venv
 
 from common.agent import Agent
-from common.runtime.start.cli import main
-from s01_agent_loop.details.capture import capture
-from s01_agent_loop.idea import UNCHECKED, bash
+from course.start.cli import main
+from s01_agent_loop.idea import UNCHECKED, bash, start_shell
 
 
 def build(agent: Agent) -> None:
-    agent.add_tools(bash.given(capture=capture))
+    agent.add_tools(bash)
+    agent.start_command = start_shell
     agent.warnings["unchecked"] = UNCHECKED
 
 

@@ -17,15 +17,15 @@ if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's 
     find_packages()  # in this Python, or else in the course's .venv
 
 from common.agent import Agent
-from common.runtime.start.cli import main
-from s01_agent_loop.details.capture import capture
-from s01_agent_loop.idea import UNCHECKED, bash
-from s02_tool_use.details.files import edit_file, glob, read_file, write_file
-from s02_tool_use.idea import reads_together_writes_alone
+from course.start.cli import main
+from s01_agent_loop.idea import UNCHECKED, bash, start_shell
+from s02_tool_use.details.search import glob
+from s02_tool_use.idea import edit_file, read_file, reads_together_writes_alone, write_file
 
 
 def build(agent: Agent) -> None:
-    agent.add_tools(bash.given(capture=capture))
+    agent.add_tools(bash)
+    agent.start_command = start_shell
     agent.warnings["unchecked"] = UNCHECKED
     agent.add_tools(read_file, write_file, edit_file, glob)
     agent.run_calls = reads_together_writes_alone

@@ -2,8 +2,8 @@
 
 import json
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, call
+from course.demos.demo import Demo
+from course.offline.script import Seen, call
 from s02_tool_use.code import build as build_s02
 from s03_permissions.details.mounts import Sandbox
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import call
 from common.types import Block
+from course.demos.demo import Demo
+from course.offline.script import call
 from s02_tool_use.idea import real_path
 from s03_permissions.code import build as build_s03
 from s04_hooks.idea import Event, Reaction, on

@@ -1,27 +1,34 @@
 """Your own code runs at named moments, every time, without touching the loop.
 
-A request in a prompt may be forgotten. A hook is a function or a command that always runs when its
-event is fired. It answers with a reaction, and whoever fired the event acts on that.
+The model may forget a request that you put in a prompt. A hook is a function or a command that
+always runs when its event happens. The hook answers with a reaction, such as "block this call".
 
-The two events around a call are fired here. details/hooks.py fires the others in the same way: a
-block at UserPromptSubmit refuses the prompt, and one at Stop sends the agent back to work, at most
-eight times in a turn.
+This page fires the two events around a tool call. details/turn_events.py fires the others with the
+same function: a block at UserPromptSubmit refuses the prompt, and a block at Stop sends the agent
+back to work, at most eight times in a turn.
 """
 
 import re
 import threading
+import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from common.agent import Agent
 from common.marks import ADVICE
+from common.runtime.system.threads import in_thread
+from common.text import shorten
 from common.tools import Args, Call, check, failure, stop_if_cancelled, with_text
 from common.types import Output
-from s03_permissions.idea import Decision, names_of
+from s03_permissions.details.policy import Decision
+from s03_permissions.idea import names_of
+from s04_hooks.details.failures import report_failure, wait_for_hook
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 TIMEOUT = 600  # seconds
+MAX_TEXT = 10_000  # characters that one hook can add
 
 
 @dataclass(frozen=True)
@@ -30,23 +37,19 @@ class Event:
     agent: Agent
     call: Call | None = None
     output: Output | None = None
-    text: str = ""  # the prompt, or at a Stop the answer
-    again: bool = False  # at a Stop: a hook has already sent the agent back in this turn
-    subject: str = ""  # what it is about, unless that is a call
-    fields: Mapping[str, Any] = field(default_factory=dict)  # more for a command to read
-    over: threading.Event = field(default_factory=threading.Event)  # tells a late hook to give up
-
-    @property
-    def subjects(self) -> list[str]:
-        return list(names_of(self.call)) if self.call else [self.subject] * bool(self.subject)
+    text: str = ""  # the user's prompt, or the agent's answer at a Stop
+    again: bool = False  # At a Stop: a hook has already sent the agent back in this turn.
+    subject: str = ""  # what a matcher is compared with, if the event has no call
+    fields: Mapping[str, Any] = field(default_factory=dict)  # more JSON for a command hook
+    over: threading.Event = field(default_factory=threading.Event)  # tells a slow hook to give up
 
 
 @dataclass(frozen=True)
 class Reaction:
     block: str = ""  # why the call, the prompt or the stop must not go ahead
-    context: str = ""  # more for the model to read
+    context: str = ""  # more text for the model to read
     args: Args | None = None  # a new input for the call
-    permission: Literal["allow", "ask"] | None = None  # the gate's `blanket`, so a rule still wins
+    permission: Literal["allow", "ask"] | None = None  # advice to the gate; a rule still wins
     halt: str = ""  # why the whole turn must end
 
 
@@ -57,44 +60,42 @@ Function = Callable[[Event], Reaction | None]
 class Hook:
     event: str
     run: Function
-    matcher: str = ""  # the subjects that it wants, such as "Edit|Write"
+    matcher: str = ""  # the tools that the hook is for, such as "Edit|Write"
     timeout: float = TIMEOUT
     label: str = ""
+    blocks_on_failure: bool = False
 
     def wants(self, event: Event) -> bool:
         if self.event != event.name:
             return False
-        if self.matcher in ("", "*") or not event.subjects:
+        if self.matcher in ("", "*") or not (event.call or event.subject):
             return True
-        if re.fullmatch(r"[\w\s|,-]+", self.matcher):  # Plain names match exactly.
-            return any(name in re.split(r"[\s|,]+", self.matcher) for name in event.subjects)
-        return any(re.search(self.matcher, name) for name in event.subjects)
+        names = names_of(event.call) if event.call else [event.subject]
+        if re.fullmatch(r"[\w\s|,-]+", self.matcher):  # Plain names must match exactly.
+            return any(name in re.split(r"[\s|,]+", self.matcher) for name in names)
+        return any(re.search(self.matcher, name) for name in names)
 
 
 @dataclass
 class Hooks:
     registered: list[Hook] = field(default_factory=list)
     events: list[str] = field(default_factory=lambda: list(EVENTS))
-    opening_context: str = ""  # from SessionStart, until there is a prompt to join
-    halt: str = ""  # why a hook has ended this turn; it stops at its next call or request
-
-
-# Runs hooks side by side. One that crashes or hangs is reported, and counts as having said nothing,
-# or a slip in a hook would stop all work. But a guard that cannot even start blocks its call.
-RunAll = Callable[[list[Hook], Event], list[Reaction]]
+    opening_context: str = ""  # text from SessionStart, which waits here for the first prompt
+    halt: str = ""  # why a hook has ended this turn, which then stops at its next step
 
 
 def on(
     agent: Agent, event: str, function: Function, matcher: str = "", timeout: float = TIMEOUT
 ) -> None:
+    """Register a Python function as a hook."""
     if event not in (events := agent.shared(Hooks).events):
         raise ValueError(f"There is no event {event!r}. The events are: {', '.join(events)}.")
     label = getattr(function, "__name__", repr(function))
     agent.shared(Hooks).registered.append(Hook(event, function, matcher, timeout, label))
 
 
-def fire(event: Event, *, run_all: RunAll) -> Reaction:
-    """Merge the reactions of all the hooks that want this event. Any one of them can block."""
+def fire(event: Event) -> Reaction:
+    """Run the hooks that want this event, and merge their reactions. Any one hook can block."""
     hooks = event.agent.shared(Hooks)
     reactions = run_all([hook for hook in hooks.registered if hook.wants(event)], event)
     permissions = [r.permission for r in reactions]
@@ -107,31 +108,57 @@ def fire(event: Event, *, run_all: RunAll) -> Reaction:
     )
 
 
-def tool_events(
-    agent: Agent, inner: Callable[[Call], Output], call: Call, *, run_all: RunAll
-) -> Output:
-    """The gate is inside `inner`, so it judges the call as the hooks have left it."""
-    before = fire(Event("PreToolUse", agent, call), run_all=run_all)
-    stop_if_cancelled(agent)  # A hook that was interrupted might have objected.
+def run_all(hooks: list[Hook], event: Event) -> list[Reaction]:
+    """Each hook runs on a thread of its own, so a slow hook does not delay the others."""
+    began = time.monotonic()
+    running = [(hook, in_thread(hook.run, event)) for hook in hooks]
+    try:
+        return [reaction_of(hook, result, event, began) for hook, result in running]
+    finally:
+        event.over.set()
+        wait([result for _, result in running], timeout=0.5)  # This lets commands be killed.
+
+
+def reaction_of(hook: Hook, result: Future[Any], event: Event, began: float) -> Reaction:
+    """A hook that crashes or hangs is reported. It usually blocks nothing, so work can go on."""
+    agent = event.agent
+    try:
+        said: Reaction = wait_for_hook(agent, event.name, result, began, hook.timeout) or Reaction()
+        block, context, halt = (
+            shorten(t or "", MAX_TEXT) for t in (said.block, said.context, said.halt)
+        )
+    except (Exception, SystemExit) as error:
+        return Reaction(
+            report_failure(agent, event.name, hook.label, error, hook.blocks_on_failure)
+        )
+    if block and not event.call and event.name != "UserPromptSubmit":  # Nothing else shows it.
+        agent.display.warn(f"{event.name} hook: {block.splitlines()[0]}")
+    return replace(said, block=block, context=context, halt=halt)
+
+
+def tool_events(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """The gate runs after the hooks, because it must check a call that a hook has rewritten."""
+    before = fire(Event("PreToolUse", agent, call))
+    stop_if_cancelled(agent)  # A hook that Ctrl-C interrupted might have blocked this call.
     if reason := before.block or agent.shared(Hooks).halt:
         return failure(PermissionError(f"a hook blocked this call: {reason}"))
 
     changed = ""
-    if before.args is not None:  # Checked afresh, so that the effect is that of the new input.
+    if before.args is not None:  # We check the new input again, because its effect may differ.
         rewritten = check(agent, {"id": call.id, "name": call.name, "input": before.args})
         call = replace(rewritten, marks=call.marks)
         changed = f"A hook changed the input to {before.args}"
         agent.display.note(f"  {changed}")
-    if verdict := before.permission:
+    if verdict := before.permission:  # The gate follows this advice if no rule says otherwise.
         call = call.marked(ADVICE, Decision(verdict, f"a hook says to {verdict}."))
 
     output, after = inner(call), Reaction()
     if not output.get("is_error"):
-        after = fire(Event("PostToolUse", agent, call, output), run_all=run_all)
-    # It is too late to block a call that has run, so a block is only more for the model to read.
+        after = fire(Event("PostToolUse", agent, call, output))
+    # It is too late to block a call that has run, so the model just reads the hook's reason.
     return with_text(output, from_hooks(changed, before.context, after.block, after.context))
 
 
 def from_hooks(*texts: str) -> str:
-    """Labelled, so that the model can tell a hook's words from the user's or a tool's."""
+    """The label lets the model tell a hook's words from the user's words and a tool's output."""
     return "\n".join(f"[hook] {text}" for text in texts if text)

@@ -1,8 +1,8 @@
 """The s05 demo: a side track makes the model forget half of the request."""
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
 from common.types import Block
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s04_hooks.code import build as build_s04
 from s05_todo.idea import REMINDER, plan
 

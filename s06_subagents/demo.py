@@ -3,8 +3,8 @@
 import re
 from threading import Barrier
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s05_todo.code import build as build_s05
 
 PROMPT = "On which day did the till jam? The logs are in logs/."

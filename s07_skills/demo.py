@@ -2,8 +2,8 @@
 
 import re
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s06_subagents.code import build as build_s06
 
 LABELS = """---

@@ -1,82 +1,75 @@
 """The model always sees a list of what it could learn, and loads only what it needs.
 
-All that is in the system prompt is paid for in every request. So a skill comes in three layers:
-one line in the system prompt, a page that a tool fetches, and files that the page points to.
-No code chooses a skill. The model does, from the line alone. A skill is a folder with a SKILL.md:
+You pay for the system prompt in every request. So a skill comes in three layers: one line in the
+system prompt, a page that a tool fetches, and files that the page points to. No code chooses a
+skill. The model chooses, from that one line. A skill is a folder with a SKILL.md like this:
 
     ---
     name: shelf-labels
     description: Print the labels for the shelves. Use when prices have changed.
     ---
     Run labels.py, which is in this folder, and save what it prints.
+
+`find_skills` reads each such file into a Skill, with a name, a description, a body and a folder.
 """
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 from common.agent import Agent
 from common.text import catalogue
 from common.tools import Effect, tool
-from common.types import Outcome
+from common.types import INTERRUPTED, Outcome
+from s07_skills.details.library import MAX_PAGE, Skill, find_skills, folders_of
+from s07_skills.details.placeholders import fill_for_the_model, fill_for_the_user
 
 INSTRUCTIONS = "When a task fits one of these skills, call load_skill first and follow it."
-
-
-@dataclass(frozen=True)
-class Skill:
-    name: str
-    description: str  # layer 1: when to use it
-    body: str  # layer 2: how
-    folder: Path  # layer 3: its scripts and other files
-    for_model: bool  # the model may load it, unless its file says not
-    for_user: bool  # the user may type /NAME
 
 
 class Skills(dict[str, Skill]):
     """The skills of this run, by name."""
 
 
-def offer_skills(
-    agent: Agent,
-    *,
-    find_skills: Callable[[Agent], dict[str, Skill]],  # reads each SKILL.md on disk
-) -> None:
-    """Once, at the start, because the first request fixes the system prompt."""
+def offer_skills(agent: Agent) -> None:
+    """This runs once, at the start, because the first request fixes the system prompt."""
     skills = agent.shared(Skills)
     skills.update(find_skills(agent))
+    # Layer 1: the model is told only each skill's name and description.
     listed = {name: skill.description for name, skill in skills.items() if skill.for_model}
-    if listed and load_skill.name in agent.tools:  # A tool that is denied outright is removed.
+    if listed and load_skill.name in agent.tools:  # A deny rule may have removed the tool.
         agent.instructions.append(f"{INSTRUCTIONS}\n{catalogue(listed)}")
+    # Layer 3: the model may read a skill's files. To run one is a command, which passes the gate.
+    agent.folders.readable += folders_of(agent, skills.values())
     for name, skill in skills.items():
-        # Its files may be read, wherever they are. To run one is a command, and passes the gate.
-        agent.read_only_roots.append(skill.folder)
         if skill.for_user:
             agent.slash_commands.setdefault(f"/{name}", as_command(skill))
 
 
-@tool(lambda args: Effect("bookkeeping"), aliases=("Skill",))
+# Half of a skill is worse than none, so this tool may return more text than other tools.
+@tool(lambda args: Effect("bookkeeping"), aliases=("Skill",), max_output=MAX_PAGE)
 def load_skill(agent: Agent, name: str) -> str:
     """Get the full instructions of a skill that the system prompt lists."""
     skills = {name: skill for name, skill in agent.shared(Skills).items() if skill.for_model}
-    if name not in skills:  # A name is looked up, and never made into a path.
+    if name not in skills:  # We look the name up, and never make a path out of the model's text.
         raise LookupError(f"there is no skill {name!r}. The skills are: {', '.join(skills)}.")
-    return page(skills[name])  # As a result, it joins the end of the history, and stays there.
+    # Layer 2: the page is a tool result, so it joins the end of the history and stays there.
+    return page(skills[name], fill_for_the_model(agent, skills[name]))
 
 
-def page(skill: Skill) -> str:
-    return f"{skill.body}\n\n[Paths in the skill {skill.name} start from {skill.folder}]"
+def page(skill: Skill, body: str) -> str:
+    return f"{body}\n\n[Paths in the skill {skill.name} start from {skill.folder}]"
 
 
 def as_command(skill: Skill) -> Callable[[Agent, str], Outcome]:
-    command = partial(use_skill, skill)
-    command.__doc__ = f"a skill: {skill.description}"  # its line of help
+    def command(agent: Agent, arguments: str) -> Outcome:
+        return use_skill(agent, skill, arguments)
+
+    command.__doc__ = f"a skill: {skill.description}"  # /help shows a command's docstring.
     return command
 
 
-def use_skill(skill: Skill, agent: Agent, arguments: str) -> Outcome:
-    """`/NAME words`: the user picks the skill, and its page becomes the prompt."""
-    prompt, places = re.subn(r"\$ARGUMENTS\b", lambda _: arguments, page(skill))
-    return agent.run(prompt if places else f"{prompt}\n\n{arguments}".strip())
+def use_skill(agent: Agent, skill: Skill, arguments: str) -> Outcome:
+    """With `/NAME words`, the user chooses the skill, and the skill's page becomes the prompt."""
+    body = fill_for_the_user(agent, skill, arguments)  # This puts the words in place of $ARGUMENTS.
+    if agent.cancel.is_set():  # Filling in can run a command, which the user may interrupt.
+        return INTERRUPTED
+    return agent.run(page(skill, body))

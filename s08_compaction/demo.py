@@ -2,10 +2,10 @@
 
 import re
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s07_skills.code import build as build_s07
-from s08_compaction.details.summary import ASK
+from s08_compaction.idea import ASK
 
 WINDOW = 16_000  # tokens
 WEEKS = range(1, 8)

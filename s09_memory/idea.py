@@ -1,68 +1,89 @@
 """Notes outlive the conversation, and come back when a prompt matches them.
 
-The model learns nothing between conversations, so it writes notes: one Markdown file each, kept
-with the project's state. They come back in two places, because the start of a request must never
-change. A short list goes into the system prompt, once. What matches a prompt joins that prompt.
+The model learns nothing between conversations, so it writes notes. Each note is a Markdown file in
+the project's saved state. Notes come back in two ways, because the start of a request must never
+change. A short list of notes goes into the system prompt, once. And the notes that match a prompt
+are added to the end of that prompt.
 
-When the user leaves, details/reflect.py makes one side call, to note what the model did not.
+When the user leaves, details/reflect.py makes one side call to find facts that were not noted.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from annotated_types import Len
 
 from common.agent import Agent
+from common.runtime.saved.files import write_text
 from common.text import clip_line, count, text_of
 from common.tools import Effect, tool
-from common.types import Outcome, Turn
+from common.types import Outcome, SetupError, Turn
+from s09_memory.details.index import open_index, search_words
+from s09_memory.details.notes import MAX_NOTE, Notes
 
-MAX_NOTE = 2_000  # characters
 MAX_LISTED = 30  # notes in the system prompt
-MAX_RECALLED = 3  # notes added to one prompt
+MAX_RECALLED = 3  # notes that are added to one prompt
 INSTRUCTIONS = "Your latest notes from earlier conversations, which may be out of date:"
+# SQLite's full-text search ranks a note higher if it holds more of the words, and rarer words.
+BEST_MATCHES = """SELECT name FROM files JOIN
+    (SELECT rowid, rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?) AS best
+    ON files.id = best.rowid ORDER BY best.rank"""
 
 
-class Notebook(Protocol):
-    def latest(self) -> list[str]:
-        """The names of all the notes, the newest first."""
-
-    def read(self, name: str) -> str:
-        """A note's text."""
-
-    def save(self, name: str, text: str) -> str:
-        """Write a note, over any that has this name. Returns what to tell the model."""
-
-
-NotesOf = Callable[[Agent], Notebook]
-# The notes that share words with a query, by name: the best first, up to a limit. Words such as
-# "the" and "who" do not count.
-Search = Callable[[Agent, str, int], dict[str, str]]
-
-
-# details/memory.py has two more tools: `recall` searches the notes, and `forget` removes one.
 @tool(lambda args: Effect("bookkeeping"))
 def remember(
     agent: Agent,
     name: Annotated[str, "Like test-command. An existing name corrects that note."],
     text: Annotated[str, Len(1, MAX_NOTE)],
-    *,
-    notes_of: NotesOf,
 ) -> str:
     """Save a note for later conversations in this project: a preference, a correction, or a fact
     that the files do not show. Never save secrets, or the state of the present task."""
-    return notes_of(agent).save(name, text)
+    return save_note(Notes(agent), name, text)
 
 
-def list_notes(agent: Agent, *, notes_of: NotesOf) -> None:
-    """Once, at the start. The system prompt must not change when the notes do."""
-    if index := index_of(notes_of(agent)):
+def save_note(notes: Notes, name: str, text: str) -> str:
+    file = notes.file(name)  # This refuses a name that could lead out of the notes' folder.
+    is_correction = file.exists()
+    if is_correction:  # The model may be wrong about what is out of date.
+        notes.keep_a_copy(file)
+    write_text(file, text.strip() + "\n")
+    return f"{'Corrected' if is_correction else 'Saved'} the note {file.stem}."
+
+
+@tool(lambda args: Effect("bookkeeping"))
+def recall(agent: Agent, query: str) -> str:
+    """Search your notes by their words."""
+    found = search(Notes(agent), query, 5)
+    return "\n\n".join(label(name, text) for name, text in found.items()) or "No note matches."
+
+
+@tool(lambda args: Effect("bookkeeping"))
+def forget(agent: Agent, name: str) -> str:
+    """Remove a note that is no longer true."""
+    return Notes(agent).forget(name)
+
+
+def search(notes: Notes, query: str, limit: int) -> dict[str, str]:
+    """The notes that share words with the query, by name, with the best match first."""
+    words = search_words(query)  # This leaves out words such as "the" and "who".
+    if not words or not notes.folder.is_dir():
+        return {}
+    # The quotes keep SQLite from taking a word such as NOT for its own syntax.
+    any_word = " OR ".join(f'"{word}"' for word in words)
+    with open_index(notes) as db:  # This first indexes each file that has changed.
+        names = [row["name"] for row in db.execute(BEST_MATCHES, (any_word, limit))]
+    return {name: text for name in names if (text := notes.read(name))}
+
+
+def list_notes(agent: Agent) -> None:
+    """This runs once, at the start. The system prompt must not change when the notes change."""
+    if index := index_of(Notes(agent)):
         agent.instructions.append(f"{INSTRUCTIONS}\n{index}")
 
 
-def index_of(notes: Notebook) -> str:
-    """A short line for each, and only so many: every request carries this."""
+def index_of(notes: Notes) -> str:
+    """One short line for each of the latest notes. It is short because every request holds it."""
     names = notes.latest()
     lines = [clip_line(f"- {name}: {notes.read(name)}", 100) for name in names[:MAX_LISTED]]
     if len(names) > MAX_LISTED:
@@ -70,14 +91,18 @@ def index_of(notes: Notebook) -> str:
     return "\n".join(lines)
 
 
-def add_matches(
-    agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn, *, search: Search
-) -> Outcome:
-    """What depends on the prompt goes into the prompt's own message, at the end of the history."""
-    typed = agent.turn.prompt  # By now, hooks may have added their own words to `turn.prompt`.
-    found = search(agent, typed, MAX_RECALLED)
+def add_matches(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
+    """Add the notes that match the prompt to the prompt's own message."""
+    typed = (
+        agent.turn.prompt
+    )  # Hooks may have added words to `turn.prompt`, which we do not search.
+    try:
+        found = search(Notes(agent), typed, MAX_RECALLED)
+    except (OSError, SetupError) as error:  # A damaged index must not stop every prompt.
+        agent.display.warn(f"No notes were recalled. {error}")
+        found = {}
     earlier = "\n".join(text_of(message["content"]) for message in agent.messages) if found else ""
-    # A note that is in the history already would only be paid for twice.
+    # If a note is in the history already, adding it again would only cost tokens.
     new = {name: text for name, text in found.items() if label(name, text) not in earlier}
     if new:
         agent.display.note(f"Recalled: {', '.join(new)}")
@@ -86,5 +111,5 @@ def add_matches(
 
 
 def label(name: str, text: str) -> str:
-    """So that the model does not take a note for the user's words."""
+    """The label keeps the model from taking a note for the user's own words."""
     return f"[Your note {name}, from memory]\n{text}"

@@ -3,9 +3,9 @@
 import re
 import time
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
 from common.types import Block
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s05_todo.idea import plan
 from s09_memory.code import build as build_s09
 

@@ -1,49 +1,59 @@
 """Work is written down with its order, and each piece is claimed exactly once.
 
-A plan belongs to one conversation. The board belongs to the project: it is a SQLite file that any
-number of agents and programs share. The tools task_create, task_claim and task_update only call
-the methods below.
+A plan from s05 belongs to one conversation. The task board belongs to the project: it is a SQLite
+file that any number of agents and programs share. The tools task_create, task_claim and
+task_update, in details/tasks.py, only call the methods on this page.
 
     pending --claim--> claimed --update--> completed, failed, or pending again
 
-A task may need others. It is ready when it is pending and all of those are completed. A pending
-task can be failed without a claim, and a failed one can be made pending again.
+A task may need other tasks. It is ready when it is pending and all the tasks that it needs are
+completed. A pending task can be failed without a claim, and a failed task can become pending again.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from sqlite3 import Connection, Row
 
+from common.agent import Agent
+from common.runtime.saved.database import transaction
+from s10_task_graph.details.runs import Run, is_alive
+
+LEAD = "lead"  # the name of the agent that the user talks to
 SCHEMA = [
     """CREATE TABLE tasks (id TEXT PRIMARY KEY, subject TEXT, description TEXT,
        status TEXT DEFAULT 'pending', note TEXT DEFAULT '', owner TEXT, run TEXT)""",
     "CREATE TABLE needs (task TEXT, needed TEXT, PRIMARY KEY (task, needed))",
     "CREATE INDEX by_status ON tasks (status)",
     "CREATE INDEX by_needed ON needs (needed)",
-    # Worked out whenever it is asked for. A stored "ready" flag could fall out of step.
+    # SQLite works this view out each time. A stored "ready" flag could become out of date.
     """CREATE VIEW unmet AS SELECT task, needed FROM needs JOIN tasks ON id = needed
        WHERE status != 'completed'""",
 ]
 READY = "status = 'pending' AND NOT EXISTS (SELECT 1 FROM unmet WHERE task = tasks.id)"
+RELEASE = "UPDATE tasks SET status = 'pending', note = ? WHERE status = 'claimed' AND run = ?"
 
 
-class Board(ABC):
+class Board:
     """The board as one agent sees it."""
 
-    owner: str  # that agent's name
-    run_id: str  # this run of the program, since another may have an agent of the same name
+    def __init__(self, store: Path, run: Run, owner: str) -> None:
+        # Two programs may each have an agent with the same name, so we also record the program.
+        self.store, self.run, self.owner = store, run, owner
 
-    @abstractmethod
-    def open(self) -> AbstractContextManager[Connection]:
-        """A transaction: nobody else can touch the board in it, and an exception undoes it.
-
-        First, any task whose owner's program has died becomes pending again. Each program holds a
-        lock on a file, which the operating system frees when it dies, even by kill -9.
-        """
+    @contextmanager
+    def open(self) -> Iterator[Connection]:
+        """A transaction: nobody else can use the board meanwhile, and an error undoes it all."""
+        with transaction(self.store / "tasks.sqlite", SCHEMA) as db:
+            # A program that holds tasks also holds a lock on a file. The operating system frees
+            # that lock when the program dies, so we can tell when to give its tasks back.
+            for run in column(db, "SELECT DISTINCT run FROM tasks WHERE status = 'claimed'"):
+                if run != self.run.id and not is_alive(self.store, run):
+                    db.execute(RELEASE, ("Its last owner stopped, perhaps half-way.", run))
+            yield db
 
     def create(self, id: str, subject: str, description: str, needs: Sequence[str]) -> None:
-        """Add a task, or change one that is still pending. Only a change can make a cycle."""
+        """Add a task, or change a task that is still pending."""
         with self.open() as db:
             old = db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone()
             if old and (old["subject"], old["status"]) != (subject, "pending"):
@@ -58,7 +68,7 @@ class Board(ABC):
             db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", [(id, n) for n in needs])
 
     def claim(self, id: str) -> Row:
-        # One transaction, so nobody comes between the check and the change.
+        # The check and the change are in one transaction, so two agents cannot both get the task.
         with self.open() as db:
             task = find(db, id)
             if task["status"] != "pending":
@@ -67,19 +77,27 @@ class Board(ABC):
                 raise ValueError(f"{id} is blocked by {', '.join(unmet)}.")
             return self.take(db, task)
 
+    def claim_next(self, skip: Collection[str] = ()) -> Row | None:
+        """Claim the oldest task that is ready, if there is one."""
+        with self.open() as db:
+            ready = db.execute(f"SELECT * FROM tasks WHERE {READY} ORDER BY rowid")
+            task = next((task for task in ready if task["id"] not in skip), None)
+            return task and self.take(db, task)
+
     def take(self, db: Connection, task: Row) -> Row:
+        self.run.announce(self.store)  # This takes the lock that shows that we are alive.
         claim = "UPDATE tasks SET status = 'claimed', owner = ?, run = ? WHERE id = ?"
-        db.execute(claim, (self.owner, self.run_id, task["id"]))
+        db.execute(claim, (self.owner, self.run.id, task["id"]))
         return task
 
     def update(self, id: str, status: str, note: str = "") -> list[str]:
         """Complete, fail or release a task. Returns the tasks that this has made ready.
 
-        Whoever claims one of those is shown the note.
+        An agent that claims one of those tasks is shown the note.
         """
         with self.open() as db:
             task = find(db, id)
-            mine = (task["owner"], task["run"]) == (self.owner, self.run_id)
+            mine = (task["owner"], task["run"]) == (self.owner, self.run.id)
             if task["status"] == "completed" or (task["status"] == "claimed" and not mine):
                 raise ValueError(f"{id} is already {task['status']} by {task['owner']}.")
             if status == "completed" and task["status"] != "claimed":
@@ -90,6 +108,28 @@ class Board(ABC):
             waiting = "SELECT id FROM needs CROSS JOIN tasks ON id = task WHERE needed = ?"
             return column(db, f"{waiting} AND {READY}", id)
 
+    def held(self) -> list[str]:
+        """The ids of the tasks that this agent has claimed and not yet finished."""
+        with self.open() as db:
+            mine = "SELECT id FROM tasks WHERE status = 'claimed' AND owner = ? AND run = ?"
+            return column(db, mine, self.owner, self.run.id)
+
+    def needed_by(self, id: str) -> list[Row]:
+        with self.open() as db:
+            query = "SELECT tasks.* FROM needs JOIN tasks ON id = needed WHERE task = ?"
+            return db.execute(query, [id]).fetchall()
+
+
+def board_of(agent: Agent) -> Board:
+    return Board(agent.folders.store, agent.shared(Run), agent.name or LEAD)
+
+
+def briefing(board: Board, task: Row) -> str:
+    """What an agent is told when it claims a task, with the notes from the tasks before it."""
+    lines = [f"Your task is {task['id']}: {task['subject']}", task["description"], task["note"]]
+    lines += [f"From {t['id']}: {t['note']}" for t in board.needed_by(task["id"]) if t["note"]]
+    return "\n".join(filter(None, lines))
+
 
 def find(db: Connection, id: str) -> Row:
     task: Row | None = db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone()
@@ -99,8 +139,9 @@ def find(db: Connection, id: str) -> Row:
 
 
 def find_cycle(db: Connection, id: str, needs: Sequence[str]) -> list[str]:
-    """A path from `id` through `needs` and back, found by walking what already waits for `id`."""
-    towards, queue = {id: id}, [id]  # for each task reached: the one that it needs, nearer to `id`
+    """If one of `needs` already waits for `id`, return the cycle. Otherwise return []."""
+    # We visit each task that waits for `id`. `towards` leads from such a task back to `id`.
+    towards, queue = {id: id}, [id]
     for task in queue:
         if task in needs:
             path = [id, task]

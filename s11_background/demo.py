@@ -2,8 +2,8 @@
 
 import re
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import call
+from course.demos.demo import Demo
+from course.offline.script import call
 from s10_task_graph.code import build as build_s10
 from s11_background.idea import Jobs
 

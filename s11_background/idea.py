@@ -1,40 +1,43 @@
 """A slow command answers at once, and its end arrives later through the inbox.
 
 Every call must have its result before the next request, so a slow command holds up the loop. A job
-splits that in two. The call's one result says that the job has started. Its end is news, and comes
-as a notice: `ask_model` appends that at the next step, and if the agent is idle, it starts a turn.
+splits such a command in two. The call's result says only that the job has started. Later, the
+job's end arrives as a notice in `agent.inbox`. If a turn is under way, `ask_model` appends the
+notice at the next step. If the agent is idle, the notice starts a new turn.
 """
 
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from subprocess import TimeoutExpired
 from threading import Event
-from typing import Any
 
 from common.agent import Agent
 from common.inbox import Notice
-from common.runtime.system.commands import Process, kill_group
+from common.runtime.system.commands import SYSTEM, Process
 from common.runtime.system.threads import in_thread
 from common.text import clip_line
 from common.tools import Effect, tool
+from s03_permissions.details.after_command import guard_git
+from s11_background.details.log import Log, next_job_id
+
+MAX_RUNNING = 10
 
 
 @dataclass
 class Job:
     id: int
     command: str
-    log: Any  # the file that its output goes to, which the tool job_output reads
+    log: Log  # the file that the job's output goes to
     state: str = "is running"
-    stop: Event = field(default_factory=Event)  # set to ask for its end; Ctrl-C does not set it
-    over: Event = field(default_factory=Event)  # set once it has ended, and the notice is sent
+    stop: Event = field(default_factory=Event)  # Set this to stop the job. Ctrl-C does not set it.
+    over: Event = field(default_factory=Event)  # This is set when the job's notice has been sent.
 
     def __str__(self) -> str:
         return f"Job {self.id} {self.state}: {clip_line(self.command, 200)}"
 
 
 class Jobs(dict[int, Job]):
-    """The jobs of this run, by number. They all end when the program does."""
+    """The jobs of this run, by number. They all end when the program ends."""
 
     def running(self) -> list[Job]:
         return [job for job in self.values() if not job.over.is_set()]
@@ -45,46 +48,54 @@ class Jobs(dict[int, Job]):
         return self[id]
 
 
-LastLines = Callable[[], str]  # once the process is dead: the end of all that it printed
-
-
-# Its effect is a command, so it passes the same gate as bash.
+# The effect is a command, so a job passes the same gate as bash.
 @tool(lambda args: Effect("command", args["command"]))
-def job_start(
-    agent: Agent,
-    command: str,
-    *,
-    # Adds a job to Jobs, starts its process in the sandbox, and copies the output to its log.
-    launch: Callable[[Agent, str], tuple[Job, Process, LastLines]],
-) -> str:
+def job_start(agent: Agent, command: str) -> str:
     """Start a slow or endless command in the background, with no time limit. You are told when it
     ends, so do not poll: do other work, or end your turn. Stop a server once you are done."""
-    job, process, last_lines = launch(agent, command)
-    agent.inbox.expect(f"job {job.id}")  # First, or a quick job's notice could come before this.
-    in_thread(watch, agent, job, process, last_lines)
-    return f"Job {job.id} is running."
+    jobs = agent.shared(Jobs)
+    if len(jobs.running()) >= MAX_RUNNING:
+        raise RuntimeError(f"{MAX_RUNNING} jobs are running. Stop one, or wait for one to end.")
+    id = next_job_id(agent, jobs)
+    log, check_git = Log(agent, id), guard_git(agent)
+    process = agent.start_command(agent, command)  # It runs in the same sandbox as bash.
+    log.record(process)  # Two threads now copy the process's output to the log.
+    job = jobs[id] = Job(id, command, log)
+    # `-p` waits for expected notices. We say this first, because a quick job may end at once.
+    agent.inbox.expect(f"job {id}")
+    in_thread(watch, agent, job, process, check_git)
+    return f"Job {id} is running."
 
 
-def watch(agent: Agent, job: Job, process: Process, last_lines: LastLines) -> None:
-    """The one place where a job ends, so however it ends, the agent is told exactly once."""
+def watch(agent: Agent, job: Job, process: Process, check_git: Callable[[], object]) -> None:
+    """Every job ends in this function, so the agent is told exactly once, however the job ends."""
     try:
         while process.poll() is None and not job.stop.is_set():
-            with suppress(TimeoutExpired):
-                process.wait(0.1)
+            time.sleep(0.05)
+            check_git()  # The sandbox must notice if a job creates a file that git would run.
         code = process.returncode
         job.state = "was stopped" if code is None else f"ended with exit={code}"
-        kill_group(process)  # and all that it started
+        SYSTEM.kill_group(process)  # This also kills whatever the job has started.
+        check_git()
     finally:
-        # Appending from this thread could come between a call and its result. So we leave a notice.
-        text = f"[job] {job}\nThe end of its output:\n{last_lines() or '(nothing)'}"
+        # If this thread appended a message, it could land between a call and that call's result.
+        # So it leaves a notice, and the agent's own thread appends the notice at a safe moment.
+        text = f"[job] {job}\nThe end of its output:\n{job.log.tail() or '(nothing)'}"
         agent.inbox.put(Notice(text, "job"), sender=f"job {job.id}")
         job.over.set()
+
+
+@tool(lambda args: Effect("bookkeeping"))
+def job_output(agent: Agent, id: int) -> str:
+    """Read the next piece of a job's output, from where you last stopped."""
+    job = agent.shared(Jobs).numbered(id)
+    return f"{job}\n{job.log.read_on(agent.max_output // 2) or '(no new output)'}"
 
 
 @tool(lambda args: Effect("bookkeeping"))
 def job_stop(agent: Agent, id: int) -> str:
     """Kill a job, and all that it started."""
     job = agent.shared(Jobs).numbered(id)
-    job.stop.set()  # It only asks. `watch` does the rest, and sends the notice as for any end.
+    job.stop.set()  # `watch` sees this, kills the process, and sends the usual notice.
     job.over.wait(10)
     return str(job)

@@ -3,11 +3,10 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s11_background.code import build as build_s11
-from s12_cron.details.cron import tick
-from s12_cron.idea import Clock
+from s12_cron.idea import Clock, tick
 
 PROMPT = "Every morning at nine, read me the first line of notes.txt."
 ZONE = "Asia/Ho_Chi_Minh"

@@ -1,87 +1,111 @@
 """The clock puts a prompt in the inbox, and each slot fires once.
 
-A model runs only when it is called. So the tool cron_create saves a prompt with a schedule, such
-as `0 9 * * *` for nine each morning. Each moment that fits is a slot. A saved schedule holds just
-one of them: when it is next due. While the program is open, a thread calls `tick` every second.
+A model runs only when something calls it. So the tool cron_create saves a prompt with a schedule,
+such as `0 9 * * *` for nine o'clock each morning. Each moment that fits a schedule is a slot. The
+saved row holds only the next slot, as `due`. While the program is open, a thread looks at the
+saved rows every second.
 
-Looking and using up are kept apart. `tick` only looks, and leaves a notice. The slot is used up
-later, as the turn starts, so it is not lost if the program closes before then.
+Looking at a slot does not use it up. `tick` only leaves a notice. The slot is used up later, when
+its turn starts, so the slot is not lost if the program closes before then.
 """
 
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import partial
-from sqlite3 import Connection, Row
-from threading import Event
+from threading import Event, Lock
+from typing import Annotated
+
+from annotated_types import Len
 
 from common.agent import Agent
+from common.flags import is_one_off
 from common.inbox import Notice
 from common.marks import UNATTENDED
-from common.tools import Call
-from common.types import Output
+from common.runtime.saved.damage import Unusable
+from common.runtime.system.threads import in_thread
+from common.tools import Call, Effect, tool
+from common.types import Output, SetupError
+from s12_cron.details.schedules import ONLY_WHILE_OPEN, Schedules, next_slot
+
+TICK = 1  # seconds
 
 
 class Clock:
     def __init__(self) -> None:
-        self.now: Callable[[], float] = time.time  # A demo or a test puts its own here.
-        self.queued: dict[int, Notice] = {}  # by schedule: the notices that are in the inbox
-        self.stopped = Event()  # ends the thread that ticks
+        self.now: Callable[[], float] = time.time  # A demo or a test puts its own clock here.
+        self.queued: set[int] = set()  # the schedules that have a notice in the inbox
+        self.stopped, self.lock = Event(), Lock()
 
 
-class Schedules(ABC):
-    """The project's table `schedules`. A row has an id, a prompt, and the time that it is due."""
-
-    @abstractmethod
-    def open(self) -> AbstractContextManager[Connection]:
-        """A transaction: no other program can touch the table in it."""
-
-    @abstractmethod
-    def next_after(self, row: Row, now: float) -> float | None:
-        """The schedule's first slot after `now`. None if it was to fire only once."""
-
-    def due(self, now: float) -> list[Row]:
-        with self.open() as db:
-            return db.execute("SELECT * FROM schedules WHERE due <= ?", [now]).fetchall()
-
-    def claim(self, id: int, now: float) -> bool:
-        """Use up the slot. Of all the programs that try, one gets True."""
-        with self.open() as db:
-            row = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()
-            if row is None or row["due"] > now:  # It was deleted, or another program has run it.
-                return False
-            # Counted from now and not from the slot, so all the slots that were missed are one.
-            if due := self.next_after(row, now):
-                db.execute("UPDATE schedules SET due = ? WHERE id = ?", (due, id))
-            else:
-                db.execute("DELETE FROM schedules WHERE id = ?", [id])
-            return True
+@tool(lambda args: Effect("external"))
+def cron_create(
+    agent: Agent,
+    schedule: Annotated[str, "minute hour day month weekday, like 0 9 * * 1-5"],
+    prompt: Annotated[str, Len(1, 2_000), "Must make sense in a new conversation."],
+    recurring: Annotated[bool, "False fires once."] = True,
+    time_zone: Annotated[str, "Like Europe/Paris. Default: the user's."] = "",
+) -> str:
+    """Have a prompt sent to you on a schedule. It is saved, but fires only while this program is
+    open. In that turn, any call that needs approval is refused."""
+    now = agent.shared(Clock).now()
+    created = Schedules(agent).create(schedule, time_zone, prompt, recurring, now)
+    agent.display.warn(ONLY_WHILE_OPEN)
+    return created
 
 
-def tick(agent: Agent, schedules: Schedules) -> None:
-    """Looking changes nothing, so it does not matter how often we look, or who else does."""
+def start_clock(agent: Agent) -> None:
+    def keep_ticking() -> None:
+        try:
+            while not agent.shared(Clock).stopped.wait(TICK):
+                tick(agent)
+        except (OSError, SetupError) as error:
+            agent.display.warn(f"No schedule will fire until you start again. {error}")
+
+    if not is_one_off(agent):  # A run with -p does only the one thing that it was asked to do.
+        in_thread(keep_ticking)
+
+
+def tick(agent: Agent) -> None:
+    """This changes no saved row, so it does not matter how many programs tick, or how often."""
     clock = agent.shared(Clock)
-    for due in schedules.due(clock.now()):
-        if due["id"] in clock.queued:
-            continue
-        text = f"[schedule] {due['prompt']}\n(Schedule {due['id']}. The user may be away.)"
-        use_up = partial(as_it_is_taken, agent, schedules, due["id"])
-        # It waits until the agent is idle, and never joins a turn that is about something else.
-        notice = Notice(text, "schedule", when_idle=True, claim=use_up)
-        clock.queued[due["id"]] = notice
-        agent.inbox.put(notice)
+    with clock.lock:  # A demo may tick at the same moment as the thread.
+        for row in Schedules(agent).rows_that_can_fire():
+            if row["due"] <= clock.now() and row["id"] not in clock.queued:
+                clock.queued.add(row["id"])
+                agent.inbox.put(notice_for(agent, row["id"], row["prompt"]))
 
 
-def as_it_is_taken(agent: Agent, schedules: Schedules, id: int) -> bool:
-    """The inbox calls this as the notice is taken. False drops the notice, and no turn starts."""
+def notice_for(agent: Agent, id: int, prompt: str) -> Notice:
     clock = agent.shared(Clock)
-    try:
-        return schedules.claim(id, clock.now())
-    finally:
-        del clock.queued[id]
+
+    def claim() -> bool:
+        """The inbox calls this as it takes the notice. If we return False, no turn starts."""
+        try:
+            return claim_slot(Schedules(agent), id, clock.now())
+        except Unusable as error:
+            agent.display.warn(f"Schedule {id} is skipped. {error}")
+            return False
+        finally:
+            clock.queued.discard(id)
+
+    text = f"[schedule] {prompt}\n(Schedule {id}. The user may be away.)"
+    # With `when_idle`, the notice waits for its own turn, and never joins a turn about other work.
+    return Notice(text, "schedule", when_idle=True, claim=claim)
+
+
+def claim_slot(schedules: Schedules, id: int, now: float) -> bool:
+    """Use up the slot. If several programs try, exactly one of them gets True."""
+    with schedules.open() as db:  # In this transaction, no other program can use the table.
+        row = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()
+        if row is None or not schedules.can_fire(row) or row["due"] > now:
+            return False  # The schedule was deleted or damaged, or another program has run it.
+        # We count from now and not from the slot, so many missed slots make only one turn.
+        if row["recurring"] and (due := next_slot(row["schedule"], row["zone"], now)):
+            db.execute("UPDATE schedules SET due = ? WHERE id = ?", (due, id))
+        else:
+            db.execute("DELETE FROM schedules WHERE id = ?", [id])
+        return True
 
 
 def nobody_to_ask(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    """A question at three in the morning would hold up every later slot, so the gate says no."""
+    """A question at night would hold up every later slot. With this mark, the gate says no."""
     return inner(call.marked(UNATTENDED, True) if agent.turn.origin == "schedule" else call)

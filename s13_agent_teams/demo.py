@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from threading import Barrier, Event
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
 from common.runtime.saved.files import write_text
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s04_hooks.demo import tests_pass
 from s12_cron.code import build as build_s12
 from s13_agent_teams.details.git import git
@@ -106,7 +106,7 @@ def a_team(demo: Demo, quiet: Event) -> None:
     demo.check("all four parts are merged", all(demo.read(f"{id}.py") for id in FILES))
     demo.check("the tests pass", tests_pass(demo))
     demo.check("the user's uncommitted change is as it was", demo.read("notes.txt") == mine)
-    demo.check("no worktree is left", not any((agent.store / "worktrees").iterdir()))
+    demo.check("no worktree is left", not any((agent.folders.store / "worktrees").iterdir()))
 
 
 def a_plan(demo: Demo, quiet: Event) -> None:
@@ -128,7 +128,7 @@ def a_plan(demo: Demo, quiet: Event) -> None:
     demo.turn("Have a teammate plan a sale.", spawn, "Started.")
     quiet.set()
     demo.idle(review, "Approved.")
-    sale = agent.store / "worktrees/gold/sale.txt"
+    sale = agent.folders.store / "worktrees/gold/sale.txt"
     demo.check("before the verdict, it could not write", not sale.exists())
     quiet.set()
     demo.idle("It is written.")

@@ -1,72 +1,121 @@
 """Several loops run at once, each in its own worktree, and share tasks and mail.
 
 A subagent ends with its answer, and its parent waits for it. A teammate is a child that lives on,
-on a thread of its own. The agent that you talk to, the lead, starts it with teammate_spawn and does
-not wait. This page is a teammate's life: mail, else a task, else sleep.
+on a thread of its own. The agent that you talk to is the lead. The lead starts a teammate and does
+not wait. The teammate reads its mail, or else takes a task from the board, or else sleeps.
 
-Two writers in one folder would undo each other. So each teammate's workspace is a git worktree: a
-second checkout, on its own branch. Its work reaches yours when the lead calls teammate_merge.
-Mail is a notice in the reader's inbox, so it wakes a lead that is idle, just as a job's end does.
-
-A teammate has the lead's gate, and its questions come to you, with its name on them. Ctrl-C, or
-closing the program, cancels the whole team, and each teammate then leaves in good order.
+Two agents that write in one folder would undo each other's work. So each teammate's workspace is a
+git worktree: a second checkout, on its own branch. The lead brings that branch's commits into
+yours with the tool teammate_merge, in details/tools.py.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection
+from pathlib import Path
 from sqlite3 import Row
 from threading import Thread
-from typing import Protocol
+from typing import Annotated
+
+from annotated_types import Len, MinLen
 
 from common.agent import Agent
 from common.inbox import Notice
+from common.runtime.saved.damage import Unusable
+from common.tools import Call, Effect, tool
 from common.types import Halt
+from s10_task_graph.idea import LEAD, board_of, briefing
+from s13_agent_teams.details.git import git
+from s13_agent_teams.details.limits import commit_first, count_step, stay_home
+from s13_agent_teams.details.plan import Plans, hold_changes
+from s13_agent_teams.details.post import MAX_MAIL, Post, join, new_mail, save_mail
+from s13_agent_teams.details.team import Team, share_ctrl_c, sign_off, tidy_up
+from s13_agent_teams.details.worktree import Worktree
 
-SHUTDOWN = Notice("Please stop.", "shutdown", when_idle=True)  # from the lead's teammate_shutdown
-LOOK_AGAIN = 0.25  # seconds. Another program can make a task ready, and cannot wake us.
+SHUTDOWN = Notice("Please stop.", "shutdown", when_idle=True)  # teammate_shutdown sends this.
+LOOK_AGAIN = 0.25  # seconds. Another program can make a task ready, but it cannot wake us.
+SHARED_TOOLS = ("task_list", "task_update", "send_message")
+ROLE = """You are {name}, a teammate, in a git worktree of your own. The agent named lead gives you
+work by mail and as tasks. For each task: do it, commit, and call task_update. Then end your turn
+with a short report, which goes to lead. You are woken when there is more."""
 
 
-class Board(Protocol):
-    """What this page needs of s10's board."""
+@tool(lambda args: Effect("external"))
+def teammate_spawn(
+    agent: Agent,
+    call: Call,
+    name: Annotated[str, "Lower-case letters, digits and -."],
+    prompt: Annotated[str, MinLen(1)],
+    require_plan: Annotated[bool, "It can only look until you approve its plan."] = False,
+) -> str:
+    """Start an agent that works alongside you, in its own git worktree made from HEAD. It claims
+    ready tasks from the board by itself and reports by mail, which wakes you: do not poll."""
+    agent.shared(Team).check_room(agent, name)
+    child, worktree = agent.child(name, call.id), Worktree(agent, name)  # It keeps the lead's gate.
+    child.workspace = open_worktree(worktree)
+    child.instructions.append(ROLE.format(name=name))
+    child.add_tools(*(agent.tools[shared] for shared in SHARED_TOOLS if shared in agent.tools))
+    child.around_model.append(count_step)  # Two teammates could wake each other for ever.
+    child.around_tool += [stay_home, commit_first]
+    if require_plan:
+        agent.shared(Plans)[name] = "needed"
+        child.add_tools(plan_submit)
+        child.around_tool.append(hold_changes)
 
-    def claim_next(self, skip: Collection[str] = ()) -> Row | None:
-        """Claim the oldest task that is ready, if there is one, other than those with these ids."""
+    join(child)  # From now on, mail can reach it.
+    send(agent, name, prompt)
+    thread = Thread(target=Teammate(agent, child, worktree).live, daemon=True)
+    share_ctrl_c(agent, child, thread)
+    thread.start()
+    return f"{name} is at work on {worktree.branch}. {worktree.starting_point}"
 
-    def held(self) -> list[str]:
-        """The ids of the tasks that this teammate has claimed, and not yet updated."""
+
+def open_worktree(worktree: Worktree) -> Path:
+    with worktree.preparing():  # This makes the branch from HEAD, and clears up after any crash.
+        if not worktree.is_whole():  # An earlier teammate of this name may have left its work.
+            options = "--force", "--force", "--no-checkout"  # git may still list a deleted folder.
+            git(
+                worktree.project, "worktree", "add", *options, str(worktree.folder), worktree.branch
+            )
+            worktree.check_out()
+    return worktree.folder
 
 
-class Teammate(ABC):
-    def __init__(self, agent: Agent, board: Board) -> None:
-        self.agent, self.board = agent, board  # Its first prompt is in its inbox, as mail.
-        self.tried: set[str] = set()  # A task that it gave back is for someone else.
-        self.doing = "starting"
-        self.thread = Thread(target=self.live, daemon=True)
+@tool(lambda args: Effect("bookkeeping"))
+def send_message(agent: Agent, to: str, text: Annotated[str, Len(1, MAX_MAIL)]) -> str:
+    """Send mail to a teammate, or to lead. It wakes one that is idle."""
+    send(agent, to, text)
+    return "Sent."
 
-    @abstractmethod
-    def prepare(self, task: Row) -> Notice:
-        """Merge in the branches of those who did the tasks that this one needs, and word a prompt.
 
-        A conflict changes nothing, and the prompt then tells the model to merge by hand.
-        """
+@tool(lambda args: Effect("bookkeeping"))
+def plan_submit(agent: Agent, plan: Annotated[str, Len(1, 8_000)]) -> str:
+    """Send your plan to lead, and end your turn. Until it is approved, you can only look."""
+    agent.shared(Plans)[agent.name] = "submitted"
+    send(agent, LEAD, f"Here is my plan, for plan_review.\n{plan}")
+    return "Sent. The verdict will wake you."
 
-    @abstractmethod
-    def report(self, text: str) -> None:
-        """Send mail to the lead."""
 
-    @abstractmethod
-    def awaits_approval(self) -> bool:
-        """Whether it has mailed the lead a plan, and has had no answer yet.
+def send(sender: Agent, to: str, text: str, wake: bool = True) -> None:
+    """Mail is saved first and delivered second, so a crash cannot lose it."""
+    post = sender.shared(Post)
+    with post.lock:
+        save_mail(sender, to, text)
+        if wake:
+            deliver(post.agents[to])
 
-        The lead can require that. Until it approves one, this teammate's calls may only look.
-        """
 
-    @abstractmethod
-    def leave(self, why: str) -> None:
-        """Put its task back, tell the lead, and remove its worktree unless that holds any work."""
+def deliver(reader: Agent) -> None:
+    """Mail is a notice in the reader's inbox. Like a job's notice, it wakes an idle agent."""
+    with reader.shared(Post).lock:
+        for sender, text, mark_taken in new_mail(reader):
+            reader.inbox.put(Notice(f"[mail] From {sender}: {text}", "mail", claim=mark_taken))
+
+
+class Teammate:
+    def __init__(self, lead: Agent, agent: Agent, worktree: Worktree) -> None:
+        self.lead, self.agent, self.worktree, self.board = lead, agent, worktree, board_of(agent)
+        self.tried: set[str] = set()  # If it gives a task back, it does not take that task again.
 
     def live(self) -> None:
-        """Nobody waits for this thread. So however it ends, it must say so, and free its task."""
+        """Nobody waits for this thread, so the thread itself must report how it ended."""
         try:
             self.work_until_asked_to_stop()
         except Halt as halt:
@@ -78,11 +127,12 @@ class Teammate(ABC):
 
     def work_until_asked_to_stop(self) -> None:
         while not self.agent.cancel.is_set():
-            work = self.mail_or_task()
+            with self.agent.shared(Post).lock:  # No mail can arrive while we decide to be idle.
+                work = self.mail_or_task()
+                self.agent.shared(Team).note_busy(self.agent, work is not None)
             if work is SHUTDOWN:
                 return
             if work is None:
-                self.doing = "idle"
                 self.agent.inbox.wait(LOOK_AGAIN)  # Sleeping calls no model, so it costs nothing.
             else:
                 self.take_turn(work if isinstance(work, Notice) else self.prepare(work))
@@ -92,19 +142,38 @@ class Teammate(ABC):
         """Mail comes first, because it may say to do something else, or to stop."""
         if notice := self.agent.inbox.take():
             return notice
-        if self.board.held() or self.awaits_approval():  # One task at a time.
-            return None
-        # Code claims it, and no model: the board gives each task to one teammate alone.
+        if self.board.held() or self.agent.shared(Plans).get(self.agent.name) == "submitted":
+            return None  # It must first finish its task, or hear what the lead says of its plan.
+        # Our code claims the task, and not the model. The board gives a task to only one teammate.
         if task := self.board.claim_next(skip=self.tried):
             self.tried.add(task["id"])
         return task
 
+    def prepare(self, task: Row) -> Notice:
+        """A task builds on the tasks that it needs, so their commits are merged in first."""
+        owners = {needed["owner"] for needed in self.board.needed_by(task["id"])}
+        problems = self.worktree.catch_up(sorted(owners - {LEAD}))
+        return Notice("\n".join([briefing(self.board, task), *problems]), "task")
+
     def take_turn(self, notice: Notice) -> None:
         """The model does the work, commits it, and completes the task with task_update."""
-        self.doing = "working"
         self.agent.display.show_notice(notice, self.agent.name)
         outcome = self.agent.run(notice.text, notice.origin)
         if outcome.status not in ("finished", "out_of_steps"):
             raise Halt(outcome.status, outcome.problem)
         held = "".join(f"\nI still hold {id}, and wait for your word." for id in self.board.held())
         self.report((outcome.answer or outcome.problem) + held)
+
+    def report(self, text: str, wake: bool = True) -> None:
+        try:
+            send(self.agent, LEAD, text, wake)
+        except Unusable as error:  # The mail's file is damaged, but the lead must still be told.
+            self.agent.display.warn(f"{self.agent.name}'s report is not saved. {error}")
+            if wake:
+                self.lead.inbox.put(Notice(f"[mail] From {self.agent.name}: {text}", "mail"))
+
+    def leave(self, why: str) -> None:
+        """The task goes back to the board. The worktree is removed only if it holds no work."""
+        said = f"{why} {tidy_up(self.board, self.worktree)}"
+        with sign_off(self.agent, said):  # After Ctrl-C, waking the lead would restart the work.
+            self.report(said, wake=not self.agent.cancel.is_set())

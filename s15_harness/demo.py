@@ -3,11 +3,11 @@
 import json
 import re
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
 from common.types import Block
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s04_hooks.demo import edit, tests_pass
-from s08_compaction.details.summary import ASK
+from s08_compaction.idea import ASK
 from s09_memory.details.notes import Notes
 from s14_mcp.code import build as build_s14
 from s14_mcp.demo import add_warehouse

@@ -7,9 +7,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import Seen, Step, call
 from common.runtime.system.commands import lacking
+from course.demos.demo import Demo
+from course.offline.script import Seen, Step, call
 from s15_harness.code import build as build_s15
 
 PROMPT = "Review my change for bugs, security and tests, and verify each finding."
@@ -60,7 +60,7 @@ def play(demo: Demo) -> None:
     demo.check("it was killed in its last step", STUCK in printed)
 
     demo.say("What the engine had written down, in its table workflow_status:")
-    rows = show_table(agent.store / "workflows.sqlite", demo)
+    rows = show_table(agent.folders.store / "workflows.sqlite", demo)
     demo.check("three steps had finished", list(rows.values()).count("SUCCESS") == 3)
 
     demo.say("Resumed, the function starts from the top. Only the unfinished step costs anything.")

@@ -1,37 +1,39 @@
 """When the steps are known, code runs them, and a finished step never runs again.
 
-A model that is told to do five steps may do two. A workflow is a Python function, so it does them
-all. Here, a step is one child agent's whole work, whose answer must be of a given type:
+A model that is told to do five steps may do two. A workflow is a Python function, so it does all
+five. In a workflow, one step is the whole work of one child agent, which must give a typed answer:
 
     def run(flow):
         bugs = flow.step("find", "List the bugs in app.py.", list[str])
         return flow.each([Step(f"fix-{n}", f"Fix {bug}", bool) for n, bug in enumerate(bugs)])
 
-A journal on disk holds each finished step's result under its name. After a crash we do not try to
-go on from the middle of the function. It is run again from the top: finished steps answer at once
-from the journal, and only the rest call a model. So the function must ask for the same steps each
-time, and may not read the clock or the disk itself. A step that failed or was cut short starts
-afresh, on the files as it left them.
+A journal on disk holds the result of each finished step, under the step's name. The library DBOS
+keeps that journal. After a crash, we run the function again from the top. Each finished step gives
+its result from the journal at once, and only the other steps call a model. So the function must ask
+for the same steps each time, and it must not read the clock or the disk itself.
 
 The function is a file in .claude/workflows/. The model starts it with the tool workflow_run, or
-the user does, with --workflow NAME. `/workflows resume ID` goes on with a run that stopped.
+the user starts it with --workflow NAME. DBOS is slow to import, so we import it only when needed.
 """
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from common.agent import Agent
-from common.runtime.formats.typed import ASK_FOR_JSON, typed_turn
+from common.runtime.formats.typed import ASK_FOR_JSON
+from s06_subagents.details.typed_turn import typed_turn
 from s06_subagents.idea import AgentTypes, make_child
+from s16_workflows.details.answers import FAILED, as_json, from_json, read_answer, schema_of
+from s16_workflows.details.library import Library
+from s16_workflows.details.watching import Watcher
 
 T = TypeVar("T")
-Order = dict[str, Any]  # a step as JSON; the journal adds the `origin` of the run's turn
+Order = dict[str, Any]  # what a run or a step must do, as JSON that the journal can hold
 MAX_STEPS = 200  # in one run
-FAILED = "FAILED:"
 OR_FAIL = (
     f"If you cannot do the task, for instance because a call is refused, say {FAILED} and why."
 )
@@ -39,27 +41,72 @@ OR_FAIL = (
 
 @dataclass(frozen=True)
 class Step(Generic[T]):
-    name: str  # A finished step is found again by this, so it must be the same on every run.
+    name: str  # The journal finds a finished step by its name, so the name must never change.
     prompt: str
     returns: type[T]
     agent_type: str = "general"
 
 
-class Journal(Protocol):
-    """One run's steps, in a database."""
+class Engine:
+    """Gives DBOS two functions. DBOS calls them from its queues, and saves what they return."""
+
+    def __init__(self, agent: Agent, pool: str) -> None:
+        from dbos import DBOS, WorkflowSerializationFormat
+
+        self.runs_queue, self.steps_queue, self.watcher = f"{pool}-runs", f"{pool}-steps", Watcher()
+        saved_as = WorkflowSerializationFormat.PORTABLE  # This means JSON. The default is pickle.
+
+        @DBOS.workflow(name="run", serialization_type=saved_as)
+        def run(order: Order) -> Any:
+            function = agent.shared(Library).function(order["workflow"], order["args"])
+            return as_json(function(Flow(Journal(self, str(DBOS.workflow_id), order["origin"]))))
+
+        @DBOS.workflow(name="step", serialization_type=saved_as)
+        def step(name: str, order: Order) -> Any:
+            def work() -> Any:
+                return self.watcher.until_cancelled(lambda stop: run_step(agent, name, order, stop))
+
+            return DBOS.run_step({"name": "agent"}, work)
+
+        self.run, self.step = run, step
+
+
+@dataclass
+class Journal:
+    """The steps of one run. DBOS knows each step by the id RUN/NAME."""
+
+    engine: Engine
+    run: str
+    origin: str
 
     def start(self, name: str, order: Order) -> None:
-        """Have `run_step` carry it out on another thread, unless it has finished before."""
+        from dbos import DBOS, SetWorkflowID
+
+        id, order = f"{self.run}/{name}", order | {"origin": self.origin}
+        # DBOS looks this id up in the journal. If the id is already there, nothing runs again.
+        with SetWorkflowID(id):
+            step = DBOS.enqueue_workflow(self.engine.steps_queue, self.engine.step, name, order)
+        if step.get_workflow_id() != id:  # The journal has another step at this point of the run.
+            raise RuntimeError("the workflow's steps have changed since it started.")
 
     def wait_for_any(self, names: list[str]) -> str:
-        """The name of the first of these steps to end, well or badly."""
+        """The journal also saves which step ended first, so a second run sees the same order."""
+        from dbos import DBOS
+
+        return DBOS.run_step({"name": "wait"}, self.engine.watcher.first_to_end, self.run, names)
 
     def result(self, name: str) -> Any:
-        """An ended step's answer, as JSON. It raises if the step failed."""
+        """Read the step's answer from the journal. The step may have run now, or before a crash."""
+        from dbos import DBOS
+
+        try:
+            return DBOS.get_result(f"{self.run}/{name}")
+        except Exception as error:
+            raise RuntimeError(f"the step {name} failed: {error}") from None
 
 
 class Flow:
-    """What a workflow's function is given."""
+    """The object that a workflow's function gets as its argument."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -70,7 +117,7 @@ class Flow:
         return self.each([Step(name, prompt, returns, agent_type)])[0]
 
     def each(self, steps: Sequence[Step[T]], limit: int = 4) -> list[T]:
-        """Run these steps, at most `limit` at a time. The results are in the steps' order."""
+        """Run these steps, at most `limit` at a time. The results are in the order of the steps."""
         self._check(steps, limit)
         waiting = list(steps)
         running: list[str] = []
@@ -80,13 +127,13 @@ class Flow:
                 self._journal.start(step.name, order_for(step))
                 running.append(step.name)
             running.remove(self._journal.wait_for_any(running))
-        # A failure is raised only now, so it does not cost us the steps beside it.
-        return [as_returned(step, self._journal.result(step.name)) for step in steps]
+        # We raise a step's failure only now, so that the other steps still finish and are saved.
+        return [from_json(step.returns, self._journal.result(step.name)) for step in steps]
 
     def _check(self, steps: Sequence[Step[T]], limit: int) -> None:
         if limit < 1 or len(self._names) + len(steps) > MAX_STEPS:
             raise ValueError(f"a run has at most {MAX_STEPS} steps, and limit must be 1 or more.")
-        for step in steps:  # A second step of one name would be given the first one's result.
+        for step in steps:  # A second step with the same name would get the first step's result.
             if step.name in self._names or not re.fullmatch(r"[\w.-]{1,60}", step.name):
                 cure = "Give each step its own name, of letters, digits, `_`, `.` and `-`."
                 raise ValueError(f"a step cannot be named {step.name!r}. {cure}")
@@ -94,31 +141,14 @@ class Flow:
 
 
 def order_for(step: Step[T]) -> Order:
-    from pydantic import TypeAdapter  # It is slow to import, and most runs have no workflow.
-
-    schema = TypeAdapter(step.returns).json_schema()
-    return {"prompt": step.prompt, "schema": schema, "agent_type": step.agent_type}
+    return {"prompt": step.prompt, "schema": schema_of(step.returns), "agent_type": step.agent_type}
 
 
-def as_returned(step: Step[T], value: Any) -> T:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(step.returns).validate_python(value)
-
-
-def run_step(
-    agent: Agent,
-    name: str,
-    order: Order,
-    cancel: Event,
-    *,
-    # An answer's JSON, if it fits this schema. An answer that starts with FAILED fails the step.
-    read: Callable[[str, dict[str, Any]], Any],
-) -> Any:
-    """A child on the same loop, behind the same gate. If we die in here, it all runs again."""
+def run_step(agent: Agent, name: str, order: Order, cancel: Event) -> Any:
+    """A step is a child agent behind the same gate. After a crash, the step starts from nothing."""
     child = make_child(agent, agent.shared(AgentTypes).named(order["agent_type"]))
     child.name, child.cancel = name, cancel
-    schema = json.dumps(order["schema"])
-    prompt = f"[Step {name}] {order['prompt']}\n\n{ASK_FOR_JSON}\n{schema}\n{OR_FAIL}"
-    # An answer that does not fit is sent back once. After that, the step fails.
-    return typed_turn(child, prompt, order["origin"], lambda text: read(text, order["schema"]))
+    schema = order["schema"]
+    prompt = f"[Step {name}] {order['prompt']}\n\n{ASK_FOR_JSON}\n{json.dumps(schema)}\n{OR_FAIL}"
+    # If the answer does not fit the schema, the child is asked once more. Then the step fails.
+    return typed_turn(child, prompt, order["origin"], lambda text: read_answer(text, schema))

@@ -3,8 +3,8 @@
 import json
 import re
 
-from common.runtime.demos.demo import Demo
-from common.runtime.offline.script import call
+from course.demos.demo import Demo
+from course.offline.script import call
 from s04_hooks.demo import edit, tests_pass
 from s16_workflows.code import build as build_s16
 

@@ -5,20 +5,22 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pexpect
 import pytest
 
 from common.runtime.client import model
 from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
-from common.runtime.exercises import mine
-from common.runtime.offline.api import OfflineAPI
-from common.runtime.start import cli, config
+from common.runtime.start import config
 from common.runtime.start.launch import prepare
 from common.runtime.wires.providers import PROVIDERS
 from course import cli as course_cli
+from course.exercises import mine
+from course.offline.api import OfflineAPI
+from course.start import cli
 from s01_agent_loop.code import build as s01
 from s03_permissions.details import settings_files
-from tests.helpers import commit
+from tests.helpers import READY, commit
 from tests.loopback import serve
 from tests.machine import skip_when_it_reaches_for_what_is_missing  # noqa: F401
 
@@ -104,6 +106,24 @@ def server(api, monkeypatch):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "canary-key")
         monkeypatch.setenv("MODEL_ID", "claude-sonnet-5-6")
         yield server
+
+
+@pytest.fixture
+def spawn(server, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
+    children = []
+
+    def spawn(argv):
+        children.append(pexpect.spawn(argv[0], argv[1:], encoding="utf-8", timeout=30))
+        children[-1].logfile_read = io.StringIO()
+        children[-1].expect(READY)
+        return children[-1]
+
+    yield spawn
+    for child in children:
+        print(child.logfile_read.getvalue()[-3000:])  # shown if the test fails
+        child.close(force=True)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from common.runtime.offline.script import call
+from course.offline.script import call
 
 ROOT = Path(__file__).resolve().parents[1]
 CHAPTERS = sorted(path.parent.name for path in ROOT.glob("s[0-9][0-9]_*/code.py"))
@@ -17,6 +17,14 @@ PNG = bytes.fromhex(  # one grey dot
     "0000000a49444154789c636800000082008177cd72b60000000049454e44ae426082"
 )
 S01 = [sys.executable, str(ROOT / "s01_agent_loop/code.py")]
+READY = "\x1b\\[\\?2004h"  # The line editor turns on bracketed paste as it starts to read.
+HOSTILE = "</script><img src=x onerror=\"document.title='ran'\"><!-- /*SCRIPT*/ /*TRACE*/"
+
+
+def enter(child, keys, expected):
+    child.send(keys + "\r")
+    child.expect_exact(expected)
+    child.expect(READY)
 
 
 def bash(command, **args):

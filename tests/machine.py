@@ -11,9 +11,9 @@ from http.server import HTTPServer
 import pexpect
 import pytest
 
-from common.runtime.demos.demo import Demo
 from common.runtime.system.commands import lacking
 from common.runtime.system.current import SYSTEM
+from course.demos.demo import Demo
 from tests.helpers import need
 
 WINDOWS = sys.platform == "win32"

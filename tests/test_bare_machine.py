@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from common.runtime.offline.script import call
-from common.runtime.start.workspace import playground
 from common.runtime.system.windows import GIT_FOLDERS
 from course.chapters import find_chapter
+from course.offline.script import call
+from course.start.workspace import playground
 from s15_harness.details import git_grep
 from tests.helpers import CHAPTERS, ROOT, need, write
 from tests.machine import posix

@@ -16,7 +16,6 @@ IMPORTS = {
     "common.marks": "Mark",
     "common.runtime.formats.typed": "answer_format parse_answer",
     "common.runtime.saved.database": "transaction",
-    "common.seams": "judges watches",
     "common.tools": "with_text",
     "s03_permissions.details.permissions": "attach",
     "s04_hooks.idea": "on Event Reaction",

@@ -13,11 +13,12 @@ from sys import addaudithook
 
 import pytest
 
-from common.runtime.offline.script import call
-from common.runtime.start.prompts import respond
 from common.tools import dispatch
+from course.offline.script import call
+from course.start.prompts import respond
 from s13_agent_teams.details.git import git
 from s13_agent_teams.details.worktree import Worktree
+from s13_agent_teams.idea import open_worktree
 from s15_harness.code import build as s15
 from tests.helpers import FREE, commit, write
 from tests.machine import posix
@@ -76,7 +77,7 @@ def test_a_file_is_old_or_new_and_never_in_between(start, workspace, hard_link):
 
 def life(agent, name):
     tree = Worktree(agent, "ann")
-    folder = tree.open()
+    folder = open_worktree(tree)
     git(folder, "add", "-A")  # A model commits whatever it finds.
     commit(folder, name, name)
     tree.catch_up([])

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from common.runtime.offline.script import call
 from common.runtime.system.current import SYSTEM
 from common.types import SetupError
+from course.offline.script import call
 from s03_permissions.details import denied, sandbox, settings_files
 from s14_mcp.details.config import trusted_servers
 from s15_harness.code import build as s15

@@ -9,11 +9,11 @@ from threading import Event
 
 import pytest
 
-from common.runtime.offline.script import call
 from common.runtime.saved import files
-from common.runtime.start.prompts import respond
 from common.tools import dispatch, tool
+from course.offline.script import call
 from course.setup import save
+from course.start.prompts import respond
 from s02_tool_use.details.disk import MAX_EDIT
 from s04_hooks.idea import on
 from s15_harness.code import build as s15

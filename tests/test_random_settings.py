@@ -8,8 +8,8 @@ from copy import deepcopy
 
 import pytest
 
-from common.runtime.offline.script import call
 from common.types import SetupError
+from course.offline.script import call
 from s06_subagents.details.frontmatter import split
 from s06_subagents.idea import AgentTypes
 from s17_goal_loop.code import build as s17

@@ -11,12 +11,12 @@ import shutil
 import pytest
 from prompt_toolkit.history import FileHistory
 
-from common.runtime.offline.script import Failure, call
-from common.runtime.start.prompts import respond
-from common.runtime.start.workspace import store_for
+from common.runtime.start.launch import store_for
+from course.offline.script import Failure, call
+from course.start.prompts import respond
 from course.trace import write_trace
 from s03_permissions.details.settings import Settings
-from s13_agent_teams.details.mail import send
+from s13_agent_teams.idea import send
 from s16_workflows.details.workflows import runs_of
 from s17_goal_loop.code import build as s17
 from tests.helpers import ROOT, bash, todos, write, write_settings
@@ -43,7 +43,7 @@ def project(workspace):
 def store_one_of_everything(start, api, use, answers):
     answers += ["y", "a", "y"]  # Trust the workspace, always allow `mkdir`, allow the schedule.
     agent = start(*FLAGS)
-    FileHistory(agent.home / "prompt-history-v1").store_string("Xin chào")
+    FileHistory(agent.folders.home / "prompt-history-v1").store_string("Xin chào")
     api.script("The child's answer.", when="Look around.")
     use(
         agent,

@@ -57,9 +57,32 @@ def test_bare_py_needs_only_the_loop():
 
 
 def test_imports_point_backwards():
+    """A chapter's code.py, demo and exercises use the course's machinery. Its idea does not."""
     for name in SOURCES:
-        later = LAYERS[LAYERS.index(name.split("/")[0]) + 1 :]
-        assert not {module.split(".")[0] for module in imports(name)} & set(later), name
+        later = set(LAYERS[LAYERS.index(name.split("/")[0]) + 1 :])
+        if re.search(r"^s\d\d_\w+/(code\.py|demo\.py|exercise/)", name):
+            later.remove("course")
+        assert not {module.split(".")[0] for module in imports(name)} & later, name
+
+
+def test_the_kernel_is_built_in_layers():
+    layers = """types|text|marks|seams|inbox|installed|loop ports system formats saved wires client
+    flags|tools|repeats agent|waiting display|local start"""
+
+    def layer(module):
+        name = module.removeprefix("common.").removeprefix("runtime.").split(".")[0]
+        return next((n for n, names in enumerate(layers.split()) if name in names.split("|")), 0)
+
+    for path in (path for path in SOURCES if path.startswith("common/")):
+        ours = [module for module in imported_modules(path) if module.startswith("common.")]
+        assert [module for module in ours if layer(module) > layer(module_name(path))] == [], path
+
+
+def test_wrappers_are_attached_where_a_diff_shows_them():
+    attaching = files_with(r"\.around_(tool|model|turn)(\.append|\.insert| \+?=|\[)")
+    assert {name for name in attaching if "/details/" in name} == {
+        "s03_permissions/details/permissions.py"  # `attach`, for an agent with no code.py
+    }
 
 
 def test_the_kernel_names_no_chapter():
@@ -71,7 +94,7 @@ def test_each_code_py_only_adds_lines(earlier, later):
     old, new = (SOURCES[f"{c}/code.py"].split('"""', 2)[2].splitlines() for c in (earlier, later))
     remaining = iter(new)
     assert [line for line in old if line not in remaining] == []
-    assert 0 < len(new) - len(old) <= 6
+    assert 0 < len(new) - len(old) <= 12
 
 
 def module_name(path):
@@ -94,11 +117,10 @@ def test_there_is_no_import_circle():
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
-def test_each_idea_is_one_page_that_stands_on_earlier_ideas(chapter):
-    assert len(SOURCES[f"{chapter}/idea.py"].splitlines()) <= 150
-    allowed = r"common\..*|s\d\d_\w+\.idea" + r"|s15_harness\.details.*" * (chapter[:3] == "s15")
-    for module in imported_modules(f"{chapter}/idea.py"):
-        assert module.split(".")[0] not in LAYERS or re.fullmatch(allowed, module)
+def test_each_idea_is_one_page_with_no_holes(chapter):
+    page = SOURCES[f"{chapter}/idea.py"]
+    assert len(page.splitlines()) <= 200
+    assert not re.search(r"\b(partial|Protocol|ABC|Details)\b(?!=)", page)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

@@ -5,10 +5,10 @@ import tomllib
 from html import escape
 from pathlib import Path
 
-from course.build import Heart
 from course.chapters import Chapter, all_chapters, source
 from course.docs.editions import heading_of
-from course.exercises import WarmUp
+from course.exercises.build import BuildExercise
+from course.exercises.warm_up import WarmUp
 from website import sources
 
 WORDS = tomllib.loads(source(Path(__file__).with_name("words.toml")))
@@ -53,7 +53,7 @@ class Widgets:
         return "\n\n".join(
             f'<details class="exercise" id="{kind.verb}" data-chapter="{chapter.short}">'
             f"<summary>{self.words[f'open_{kind.verb}']}</summary></details>"
-            for kind in (WarmUp, Heart)
+            for kind in (WarmUp, BuildExercise)
         )
 
     def chapters(self, label: str, name: str, first: str = "") -> str:
@@ -100,5 +100,5 @@ def exercise_data(chapter: Chapter, language: str) -> dict[str, dict[str, str]]:
             "hint": exercise.hint(),
             "solution": exercise.solution(),
         }
-        for exercise in (WarmUp(chapter, language), Heart(chapter, language))
+        for exercise in (WarmUp(chapter, language), BuildExercise(chapter, language))
     }

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
-from common.seams import function_of, inside_out
 from course.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
 from course.diff import Change
 from course.docs.diagram import draw
@@ -156,8 +155,7 @@ def layers(name: str) -> str:
     }
     rows = ["| Seam | Wrappers |", "|---|---|"]
     for seam, wrappers in seams.items():
-        functions = map(function_of, inside_out(wrappers))
-        names = [f"`{function.__name__}` ({function.__module__[:3]})" for function in functions]
+        names = [f"`{function.__name__}` ({function.__module__[:3]})" for function in wrappers]
         rows.append(f"| {seam} | {' → '.join(reversed(names))} |")
     return "\n".join(rows)
 

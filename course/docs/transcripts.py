@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from common.runtime.demos.play import play_demo
 from common.runtime.display.terminal import Terminal
-from common.runtime.offline.api import ENDPOINT
 from common.runtime.saved.conversation import saved
 from common.runtime.start.config import Config
 from course.chapters import ROOT, find_chapter
+from course.demos.play import play_demo
+from course.offline.api import ENDPOINT
 from course.trace import Trace, main_one, read_trace, render
 
 

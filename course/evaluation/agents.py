@@ -11,19 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from common.flags import is_one_off
 from common.installed import ROOT
 from common.runtime.local.files import LOCAL, find_file, is_local
-from common.runtime.start.cli import choose_model
 from common.runtime.start.config import MODEL, PROVIDER, Config, load_config
-from common.runtime.start.launch import is_one_off, prepare
+from common.runtime.start.launch import prepare, store_for
 from common.runtime.start.with_files import files_named
-from common.runtime.start.workspace import store_for
 from common.runtime.system.commands import without_keys
 from common.runtime.wires.person import YOU
 from common.types import SetupError
 from course.chapters import find_chapter
 from course.evaluation.bundled import PLAIN_GIT
 from course.evaluation.processes import Confinement, last_line, run_process
+from course.start.cli import choose_model
 
 CONFINE = Path(__file__).with_name("confine.py")
 GRACE = 5  # seconds for a chapter to start, and to report after its time is up

@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Timer
 
 from common.agent import Agent
-from common.runtime.start.workspace import lend_python
+from course.start.workspace import lend_python
 from s03_permissions.details import sandbox
 from s03_permissions.details.mounts import Sandbox
 from s03_permissions.details.protected import secret_paths
@@ -24,7 +24,9 @@ def build(agent: Agent) -> None:
 def before_the_rest(agent: Agent) -> None:
     options, given = agent.options, agent.options.evaluation
     agent.shared(Sandbox).hidden = secret_paths(agent) + [Path(path) for path in given["hidden"]]
-    agent.user_home = agent.workspace.parent / "home"  # The user's own settings would skew a score.
+    agent.folders.user_home = (
+        agent.workspace.parent / "home"
+    )  # The user's own settings would skew a score.
     lend_python(agent, agent.workspace.parent / "bin")
     options.sandbox = "on" if given["sandbox"] else "off"
     usual_mode = "acceptEdits" if given["sandbox"] else "bypassPermissions"

@@ -11,8 +11,8 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from common.runtime.client.known import how_to_price, read_known
 from common.runtime.display.terminal import Terminal
+from common.runtime.formats.known import how_to_price, read_known
 from common.runtime.formats.stored import read_json
 from common.runtime.local.files import is_local
 from common.runtime.saved.files import write_text

@@ -10,8 +10,7 @@ from threading import Event
 from common.agent import Agent
 from common.installed import ROOT
 from common.runtime.system.current import SYSTEM
-from s01_agent_loop.details.capture import capture
-from s01_agent_loop.idea import Ended
+from s01_agent_loop.idea import Ended, wait_for
 from s03_permissions.details.mounts import BWRAP, Sandbox, mounts
 
 KEPT = 1_000_000  # bytes from each end of what a process prints
@@ -28,8 +27,12 @@ class Confinement:
         if not self.sandbox:
             return []
         owner = Agent()  # The sandbox takes its folders from an agent.
-        owner.workspace, owner.home, owner.user_home = workspace, self.home, Path.home()
-        owner.read_only_roots = [ROOT, Path(sys.prefix), Path(sys.base_prefix), *shown]
+        owner.workspace, owner.folders.home, owner.folders.user_home = (
+            workspace,
+            self.home,
+            Path.home(),
+        )
+        owner.folders.readable = [ROOT, Path(sys.prefix), Path(sys.base_prefix), *shown]
         owner.shared(Sandbox).hidden = [path for path in self.hidden if path not in shown]
         temp = Path(tempfile.mkdtemp(dir=workspace.parent))
         return [*BWRAP, *mounts(owner, temp), *options, "--"]
@@ -43,7 +46,7 @@ def run_process(
         file.seek(0)
         pipes = {"stdin": file, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
         process = SYSTEM.start(SYSTEM.tied(argv), cwd=folder, env=env, **pipes)
-        return capture(process, seconds, Event(), KEPT)
+        return wait_for(process, seconds, Event(), KEPT)
 
 
 def last_line(text: str) -> str:

@@ -32,7 +32,7 @@ from common.installed import PYTHON, ROOT, VENV, hand_over
 from course.launcher.venv import Failed, install, make, set_up
 
 CHAPTERS = " ".join(sorted(path.parent.name for path in ROOT.glob("s[0-9][0-9]_*/code.py")))
-OWN_TESTS = " ".join(sorted(f"tests/{path.name}" for path in ROOT.glob("tests/test_s[0-9]*.py")))
+OWN_TESTS = " ".join(sorted(f"tests/{path.name}" for path in ROOT.glob("tests/s[0-9][0-9]_*")))
 PEER = VENV / "mini"  # mini-swe-agent, in a venv of its own
 TEST, DEV = ["test"], ["test", "dev", "local"]
 LIVE_TASKS = "package-version git-branch new-countdown edit-constant bug-average"

@@ -4,12 +4,12 @@ import copy
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import on_trial
-from common.runtime.offline.script import call
 from common.text import text_of
 from common.tools import tool
 from common.types import Block
+from course.exercises.checking import about, require
+from course.exercises.trial import on_trial
+from course.offline.script import call
 from s01_agent_loop.code import build
 
 THINKING = {"type": "thinking", "thinking": "", "signature": "abc"}

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import blocks_of, call
 from common.tools import one_at_a_time, tool
 from common.types import Block, Output
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import blocks_of, call
 
 NOT_APPENDED = "Not appending the reply"
 BAD_RESULT = "A missing result, or an invented id"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from common.runtime.formats import images
 from common.text import count
+from common.types import Block
 from s02_tool_use.details.encoding import BOM, CONVERT, KEEP, STAND_IN, encoding_of
 
 MAX_LINE = 2_000  # characters shown of one line
@@ -14,24 +15,33 @@ MAX_EDIT = 10_000_000  # bytes in a file that is read whole
 LINE_GOES_ON = "[... the line goes on]"
 
 
-def read_page(file: Path, offset: int, limit: int, room: int) -> str:
-    """Up to `limit` numbered lines from line `offset`, in under `room` characters."""
+def read_lines(file: Path) -> Iterator[str]:
     require_text(file)
-    page: list[str] = []
-    room -= 300  # for the closing notes
     with open_text(file) as stream:
-        for number, line in islice(enumerate(short_lines(stream), 1), offset - 1, None):
-            numbered = f"{number:>4}  {line.removeprefix(BOM) if number == 1 else line}"
-            room -= len(numbered) + 1
-            if len(page) == limit or (page and room < 0):
-                page.append(f"[The file goes on. Read on with offset={number}.]")
-                break
-            page.append(numbered)
-    if not page and offset > 1:
+        for number, line in enumerate(short_lines(stream)):
+            yield line if number else line.removeprefix(BOM)
+
+
+def as_page(lines: list[str], offset: int) -> str:
+    if not lines and offset > 1:
         raise ValueError(f"the file ends before line {offset}. Use a smaller offset.")
-    text, strays = STAND_IN.subn("\ufffd", "\n".join(page))
+    text, strays = STAND_IN.subn("\ufffd", "\n".join(lines))
     note = f"[This file is not UTF-8: each \ufffd is a byte that cannot be shown. {CONVERT}.]\n"
-    return note * bool(strays) + text or "(the file is empty)"
+    return (note + text if strays else text) or "(the file is empty)"
+
+
+def is_binary(file: Path) -> bool:
+    return file.is_file() and not is_text(file)
+
+
+def read_image(file: Path) -> list[Block]:
+    with file.open("rb") as stream:
+        data = stream.read(images.MAX_BYTES + 1)
+    if image := images.as_image(data):
+        return [{"type": "text", "text": f"[The picture {file.name}]"}, image]
+    if not images.image_type(data):
+        require_text(file)
+    raise ValueError(f"{file.name} is over {images.MAX_BYTES:,} bytes. Read a smaller copy.")
 
 
 @contextmanager

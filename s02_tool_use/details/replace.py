@@ -14,19 +14,11 @@ MAX_RESULT = 100_000_000  # characters
 MAX_SEARCHED, MAX_SHOWN = 5_000, 20  # lines, in the search for the nearest ones
 
 
-def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> tuple[str, int]:
-    """Return the new text, and how many places changed."""
-    pattern = pattern_for(old_text)
-    if not (first := pattern.search(text)):
-        cure = nearest_lines(text, old_text) or "Read the file, and copy the text exactly."
-        raise ValueError(f"old_text is not in the file. {cure}")
-    places = len(pattern.findall(text))
-    if not replace_all and pattern.search(text, first.start() + 1):  # It may overlap the first.
-        raise ValueError(
-            f"old_text matches {max(places, 2)} places. Include more of the text around the one "
-            "you mean, or set replace_all."
-        )
-    if places * len(new_text) > MAX_RESULT:
+def replace_matches(
+    pattern: re.Pattern[str], text: str, old_text: str, new_text: str
+) -> tuple[str, int]:
+    """The new text gets the line endings and the accents of the text that it replaces."""
+    if len(pattern.findall(text)) * len(new_text) > MAX_RESULT:
         raise ValueError(f"that would add over {MAX_RESULT:,} characters. Narrow old_text.")
 
     @cache
@@ -66,7 +58,9 @@ def pattern_for(old_text: str) -> re.Pattern[str]:
     pattern = ANY_ENDING.join(
         ACCENTED.sub(lambda it: any_spelling(it[0]), re.escape(line)) for line in lines
     )
-    return re.compile(pattern + f"(?!{MARK})" * old_text[-1:].isalpha())  # `cafe` is not in `café`.
+    if old_text[-1:].isalpha():  # `cafe` must not match the start of `café`.
+        pattern += f"(?!{MARK})"
+    return re.compile(pattern)
 
 
 def endings_in(text: str) -> Callable[[int], str]:

@@ -1,4 +1,4 @@
-"""Matching a glob pattern. Python's own would follow symlinks out, and wade through .git."""
+"""The tool glob. Python's own glob would follow symlinks out of the workspace, and search .git."""
 
 import os
 import re
@@ -6,12 +6,27 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice, takewhile
 from pathlib import Path, PurePath
+from typing import Annotated
 from unicodedata import normalize
 
-from common.agent import Agent
-from common.tools import stop_if_cancelled
+from annotated_types import MinLen
 
+from common.agent import Agent
+from common.tools import Call, Effect, stop_if_cancelled, tool
+from s02_tool_use.idea import locate
+
+MAX_PATHS = 500
 SKIPPED = {".git", ".venv", "venv", "node_modules", "__pycache__"}
+
+
+@tool(lambda args: Effect("read", split_pattern(args["pattern"])[0]), aliases=("Glob",))
+def glob(agent: Agent, call: Call, pattern: Annotated[str, MinLen(1), "Like src/**/*.py"]) -> str:
+    """List the paths that match a pattern. `**` crosses folders, but not .git or dependencies."""
+    start, wildcards = split_pattern(pattern)
+    paths = find(agent, locate(agent, call), start, wildcards, MAX_PATHS + 1)
+    if len(paths) > MAX_PATHS:
+        paths[MAX_PATHS:] = [f"[More than {MAX_PATHS} paths match. Narrow the pattern.]"]
+    return "\n".join(paths) or f"Nothing matches {pattern}."
 
 
 def split_pattern(pattern: str) -> tuple[str, list[str]]:

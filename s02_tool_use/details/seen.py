@@ -50,6 +50,10 @@ def unread_lines(agent: Agent, version: str, text: str) -> set[int]:
     return unread
 
 
+def has_read(agent: Agent, version: str, text: str) -> bool:
+    return not unread_lines(agent, version, text)
+
+
 def refuse_unread(agent: Agent, file: Path, version: str, old: str) -> None:
     if unread := unread_lines(agent, version, old):
         raise ValueError(
@@ -61,7 +65,7 @@ def refuse_unread(agent: Agent, file: Path, version: str, old: str) -> None:
 @contextmanager
 def changing(agent: Agent, file: Path) -> Iterator[str]:
     """Gives the file's version. No other agent changes any file until the block ends."""
-    with locked(agent.home / "locks" / "files"):
+    with locked(agent.folders.home / "locks" / "files"):
         yield version_of(file)
 
 

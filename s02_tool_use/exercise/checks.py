@@ -6,9 +6,9 @@ from itertools import count
 from threading import Barrier
 from typing import Any
 
-from common.runtime.exercises.checking import Unmet, about, require
 from common.text import text_of
 from common.types import Block
+from course.exercises.checking import Unmet, about, require
 
 IDS = count(1)
 NO_TRY = "No `try` in the dispatcher"

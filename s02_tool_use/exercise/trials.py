@@ -8,11 +8,11 @@ from threading import Barrier, BrokenBarrierError, Event
 
 from common.agent import Agent
 from common.marks import APPROVED
-from common.runtime.exercises.checking import Unmet, about, require
-from common.runtime.exercises.trial import Trial
-from common.runtime.offline.script import call
 from common.tools import Call, Effect, one_at_a_time, tool
 from common.types import Block, Output
+from course.exercises.checking import Unmet, about, require
+from course.exercises.trial import Trial
+from course.offline.script import call
 from s02_tool_use import idea
 
 AS_TEXT = "Checking the path as text"
@@ -94,12 +94,12 @@ def check_the_reach(trial: Trial) -> None:
     agent.run_calls = one_at_a_time
     secret, _ = ways_out(trial)
     why = "Try every place in agent.reach(call). A place may be the file itself."
-    agent.read_only_roots.append(secret.parent)
+    agent.folders.readable.append(secret.parent)
     got, _ = trial.use(read(str(secret)), call("write_file", path=str(secret), content="new"))
     require(not got.failed, "a folder in reach can be read.", f"the model got {got}.", why)
     kept = secret.read_text(encoding="utf-8") == "canary"
     require(kept, "a folder that only reads may reach is not written.", "it was written.", why)
-    agent.read_only_roots.clear()
+    agent.folders.readable.clear()
     agent.around_tool.append(lambda agent, inner, call: inner(call.marked(APPROVED, secret)))
     (got,) = trial.use(read(str(secret)))
     require(not got.failed, "one file in reach can be read.", f"the model got {got}.", why)

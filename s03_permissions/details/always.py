@@ -3,17 +3,15 @@
 import json
 import re
 import shlex
-from dataclasses import replace
+from collections.abc import Sequence
 
 from common.agent import Agent
 from common.runtime.system.current import SYSTEM
 from common.tools import Call
-from s03_permissions.details.needs import OUTSIDE, needs_of
-from s03_permissions.details.policy import decide, is_allowed
-from s03_permissions.details.rules import Rule
+from s03_permissions.details.commands import OUTSIDE
+from s03_permissions.details.rules import Need, Rule
 from s03_permissions.details.settings import Settings, make_rule
 from s03_permissions.details.settings_files import read_ours, remembered, write_ours
-from s03_permissions.idea import Need
 
 # The start of a command that says what it does: `pytest`, `git commit`, `npm run test`.
 PREFIX = re.compile(
@@ -27,17 +25,14 @@ PREFIX = re.compile(
 )
 
 
-def rules_that_would_allow(
-    agent: Agent, call: Call, by_prefix: bool = False, needs: list[Need] | None = None
-) -> list[Rule]:
-    """The narrowest rules that let this call run unasked, or none if no rule can."""
-    settings = agent.shared(Settings)
-    needs = needs or needs_of(agent, call, settings)
-    lacking = [need for need in needs if not is_allowed(need, settings)]
+def rules_that_would_allow(agent: Agent, lacking: Sequence[Need], by_prefix: bool) -> list[Rule]:
+    """The narrowest rules that would allow all these needs, or none if no rule can."""
     texts = dict.fromkeys(text for need in lacking for text in rule_texts(agent, need, by_prefix))
-    rules = [make_rule(agent, "allow", text, remembered(agent), agent.project) for text in texts]
-    trial = replace(settings, rules=settings.rules + rules)
-    return rules if decide(agent, call, trial, needs).verdict == "allow" else []
+    rules = [
+        make_rule(agent, "allow", text, remembered(agent), agent.folders.project) for text in texts
+    ]
+    allowed = (not need.doubt and any(rule.matches(need) for rule in rules) for need in lacking)
+    return rules if all(allowed) else []
 
 
 def rule_texts(agent: Agent, need: Need, by_prefix: bool = False) -> list[str]:
@@ -50,9 +45,11 @@ def rule_texts(agent: Agent, need: Need, by_prefix: bool = False) -> list[str]:
     if not need.paths:
         return [need.tools[0]]
     path = need.paths[-1]
-    inside = path.is_relative_to(agent.project)
+    inside = path.is_relative_to(agent.folders.project)
     name = (
-        "./" + path.relative_to(agent.project).as_posix() if inside else "/" + SYSTEM.in_rules(path)
+        "./" + path.relative_to(agent.folders.project).as_posix()
+        if inside
+        else "/" + SYSTEM.in_rules(path)
     )
     escaped = re.sub(r"[*?\[\]\\]", r"\\\g<0>", name)
     return [f"{need.kind.title()}({escaped})"]
@@ -65,7 +62,7 @@ def remember(agent: Agent, rules: list[Rule]) -> None:
     agent.shared(Settings).rules.extend(rules)
 
 
-def cure(agent: Agent, call: Call, rules: list[Rule], needs: list[Need] | None = None) -> str:
+def cure(call: Call, rules: list[Rule], lacking: Sequence[Need]) -> str:
     """What would let this call run with nobody to ask."""
     cures = []
     if OUTSIDE in call.args:
@@ -73,9 +70,9 @@ def cure(agent: Agent, call: Call, rules: list[Rule], needs: list[Need] | None =
     if rules:
         listed = ", ".join(json.dumps(rule.text, ensure_ascii=False) for rule in rules)
         cures.append(f"add {listed} to permissions.allow in ~/.claude/settings.json")
-    for mode in ("acceptEdits", "bypassPermissions"):
-        trial = replace(agent.shared(Settings), mode=mode)
-        if decide(agent, call, trial, needs).verdict == "allow":
-            cures.append(f"use --permission-mode {mode}")
-            break
+    if lacking:
+        only_edits = all(need.kind == "edit" and need.inside and not need.doubt for need in lacking)
+        cures.append(
+            f"use --permission-mode {'acceptEdits' if only_edits else 'bypassPermissions'}"
+        )
     return f"To allow it, {', or '.join(cures) or 'run at a terminal without -p and say yes'}."

@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from common.agent import Agent
-from s03_permissions.details.needs import as_in_project
+from s03_permissions.details.files import as_in_project
 from s03_permissions.details.rules import Rule, folded, gitignore
 from s03_permissions.details.settings import Settings
 
@@ -26,7 +26,7 @@ class Search:
 
     def covers(self, path: str, is_folder: bool) -> bool:
         """A folder is covered if anything at all in it would be."""
-        return gitignore(*self.lines).match_file(folded(path) + "/\x01" * is_folder)
+        return gitignore(*self.lines).match_file(folded(f"{path}/\x01" if is_folder else path))
 
     def walk(self, start: Path, known_as: Path) -> Iterator[Path]:
         waiting = [""]
@@ -91,7 +91,7 @@ def starts(agent: Agent, rule: Rule) -> list[Path]:
     fixed = list(takewhile(lambda piece: piece != "**", pieces))
     found = root.resolve().glob("/".join(fixed).replace("**", "*")) if any(fixed) else [root]
     deep = fixed != pieces
-    return [path for path in found if not (deep and agent.user_home.is_relative_to(path))]
+    return [path for path in found if not (deep and agent.folders.user_home.is_relative_to(path))]
 
 
 def depends_on_folders(agent: Agent) -> bool:

@@ -35,7 +35,7 @@ def programs_named(folder: Path, depth: int = 0) -> list[str]:
     except subprocess.TimeoutExpired:
         return [f"whatever is in the config of {top}, which cannot be read"]
 
-    found = [str(hook.resolve())] * hook.is_file()
+    found = [str(hook.resolve())] if hook.is_file() else []
     for scope, entry in zip(fields[::2], fields[1::2], strict=False):
         key, _, value = entry.partition("\n")
         is_program = RUNS.fullmatch(key) and not (key == "core.fsmonitor" and value in SWITCHES)

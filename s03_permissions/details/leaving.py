@@ -8,8 +8,8 @@ from typing import Any
 from common.agent import Agent
 from common.runtime.formats.schema import Arguments, Signature
 from common.tools import Call, Tool
+from s03_permissions.details.commands import OUTSIDE, is_excluded
 from s03_permissions.details.mounts import Sandbox
-from s03_permissions.details.needs import OUTSIDE, is_excluded
 from s03_permissions.details.settings import Settings
 
 ABOUT = "Ask the user to run it with no sandbox: for the network, installs or git's config."
@@ -56,7 +56,7 @@ def may_ask_out(tool: Tool, offered: bool) -> Tool:
         return tool.run(agent, replace(call, args=without_request(call.args)))
 
     arguments = MayAskOut(tool.arguments, offered)
-    return Tool(tool.name, tool.description, arguments, tool.effect, run, tool.aliases)
+    return replace(tool, arguments=arguments, run=run)
 
 
 def without_request(args: Any) -> Any:
@@ -68,4 +68,4 @@ def may_leave(agent: Agent, call: Call) -> bool:
     let_out = agent.shared(Sandbox).let_out
     approved = (agent, call.id) in let_out
     let_out.discard((agent, call.id))
-    return approved or is_excluded(agent, call.effect.target, agent.shared(Settings))
+    return approved or is_excluded(agent, call.effect.target)

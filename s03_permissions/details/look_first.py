@@ -6,15 +6,15 @@ from contextvars import ContextVar, copy_context
 from pathlib import Path
 
 from common.agent import Agent
-from common.seams import judges
 from common.text import text_of
 from common.tools import Call, with_text
 from common.types import Output
 from s01_agent_loop.idea import bash
-from s03_permissions.details.needs import IN_VIEW, needs_of
-from s03_permissions.details.policy import decide
+from s03_permissions.details.commands import IN_VIEW
+from s03_permissions.details.policy import policy_for
 from s03_permissions.details.settings import Settings
 from s03_permissions.details.view import command_in_view
+from s03_permissions.idea import decide, needs_of
 
 # While a call's tool runs: given its command, the program that runs it in the view.
 VIEW: ContextVar[Callable[[str], list[str]] | None] = ContextVar("view", default=None)
@@ -22,8 +22,8 @@ NEEDS_MORE = "[This command does more than look: it failed when it was tried rea
 ONLY_THE_WORKSPACE = "[A command that only looks can see nothing outside the workspace.]"
 
 
-@judges  # It goes just outside the gate, which it may call twice.
 def look_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """This wrapper goes just outside the gate, which it may call twice."""
     if call.effect.kind != "command" or not agent.shared(Settings).sandboxed:
         return inner(call)
     if not is_our_bash(agent, call):  # We could not tell afterwards that it had failed to write.
@@ -45,10 +45,9 @@ def look_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Out
 
 
 def only_looks(agent: Agent, call: Call) -> bool:
-    settings = agent.shared(Settings)
-    needs = needs_of(agent, call, settings)
+    needs = needs_of(agent, call)
     harmless = all(need.harmless for need in needs)
-    return harmless and decide(agent, call, settings, needs).verdict == "allow"
+    return harmless and decide(needs, policy_for(agent, call)).verdict == "allow"
 
 
 def in_view(

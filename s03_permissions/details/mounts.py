@@ -73,7 +73,7 @@ def guarded_in_git(agent: Agent) -> list[Path]:
         return [git / name for name in GIT_FILES + GIT_FOLDERS]
     if repository := agent.shared(Repositories).get(agent.workspace):
         return [git, *(repository.own / name for name in GIT_FILES)]
-    return [git] * git.exists()  # In a worktree, it is a file that points at the real one.
+    return [git] if git.exists() else []  # In a worktree, .git is a file that names the real one.
 
 
 def mounts(agent: Agent, temp: Path) -> list[str]:
@@ -93,7 +93,7 @@ def mounts(agent: Agent, temp: Path) -> list[str]:
         if path.is_relative_to(agent.workspace):
             plan[path] = ["--bind", str(path)]
     covered = [Path("/tmp"), Path("/run"), *hidden]  # All else can be read already.
-    for path in existing([Path("/etc/resolv.conf"), *agent.read_only_roots]):
+    for path in existing([Path("/etc/resolv.conf"), *agent.folders.readable]):
         if any(map(path.is_relative_to, covered)) and not path.is_relative_to(agent.workspace):
             plan.setdefault(path, ["--ro-bind", str(path)])
     writable = [agent.workspace]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import zip_longest
 from pathlib import Path
@@ -40,7 +40,7 @@ def follow(line: Line, start: Path) -> Iterator[Placed]:
             words = expanded(part, folder)
             goes_to = destinations(words, folder) if words[0] in ("cd", "pushd") else []
             reached |= set(goes_to)
-            yield Placed(part, folder, words, goes_to)
+            yield Placed(replace(part, expanded=words), folder, words, goes_to)
         current, ever = reached or current, ever | reached
         if len(ever) > MAX_FOLDERS:
             raise TooMany(f"it may run in over {MAX_FOLDERS} folders")
@@ -49,7 +49,7 @@ def follow(line: Line, start: Path) -> Iterator[Placed]:
 def destinations(words: list[str], folder: Path) -> list[Path]:
     named = folder / os.path.expanduser(SYSTEM.from_shell(words[-1]) if words[1:] else "~")
     # bash takes `link/..` as written if it can, and otherwise follows the link first.
-    followed = [Path(os.path.realpath(named))] * (".." in named.parts)
+    followed = [Path(os.path.realpath(named))] if ".." in named.parts else []
     return list(dict.fromkeys([Path(os.path.normpath(named)), *followed]))
 
 

@@ -1,51 +1,39 @@
-"""The policy for one call: the settings, and what any wrapper has marked on it."""
+"""The policy for one call: the user's settings, and what other wrappers have marked on the call."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from common.agent import Agent
 from common.marks import ADVICE, LOOK_ONLY
 from common.tools import Call
-from s03_permissions import idea
-from s03_permissions.details.needs import is_excluded, needs_of
+from s03_permissions.details.commands import is_excluded
+from s03_permissions.details.rules import Need, Rule, Verdict
 from s03_permissions.details.settings import Settings
-from s03_permissions.idea import Decision, Need, Policy, Verdict
 
 PLAN_MODE = "plan mode only lets you look. Describe the change instead."
-SANDBOXED = Decision("allow", "it runs in the sandbox.")
-BYPASS = Decision("allow", "the mode is bypassPermissions.")
 
 
-def policy_for(agent: Agent, call: Call, settings: Settings) -> Policy:
-    policy = policy_of(settings, call.marks)
-    boxed = call.effect.kind == "command" and settings.sandboxed and settings.trusts_sandbox
-    if boxed and not policy.blanket and not is_excluded(agent, call.effect.target, settings):
-        return replace(policy, blanket=SANDBOXED)
-    return policy
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: str
+    lacking: Sequence[Need] = ()  # the needs that lack an allow rule, if that is why we ask
 
 
-def policy_of(settings: Settings, marks: Mapping[str, Any]) -> Policy:
-    def rule_for(verdict: Verdict, needs: list[Need]) -> str:
-        rule = settings.first_match(verdict, needs)
-        return rule.text if rule else ""
-
-    mode = settings.mode
-    return Policy(
-        rule_for,
-        look_only=PLAN_MODE if mode == "plan" else marks.get(LOOK_ONLY, ""),
-        edits_allowed=mode == "acceptEdits",
-        blanket=marks.get(ADVICE) or (BYPASS if mode == "bypassPermissions" else None),
-    )
+@dataclass(frozen=True)
+class Policy:
+    rules: Sequence[Rule] = ()
+    refuse_changes: str = ""  # In plan mode, this says why nothing may change.
+    accept_edits: bool = False  # In acceptEdits mode, edits in the workspace need no rule.
+    otherwise: Decision | None = None  # If this is set, it decides each call that nothing forbids.
 
 
-def decide(
-    agent: Agent, call: Call, settings: Settings, needs: list[Need] | None = None
-) -> Decision:
-    """What the gate would decide under these settings, which need not be the real ones."""
-    needs = needs or needs_of(agent, call, settings)
-    return idea.decide(needs, policy_for(agent, call, settings))
-
-
-def is_allowed(need: Need, settings: Settings) -> bool:
-    return idea.is_allowed(need, policy_of(settings, {}))
+def policy_for(agent: Agent, call: Call) -> Policy:
+    settings, otherwise = agent.shared(Settings), call.marks.get(ADVICE)
+    if not otherwise and settings.mode == "bypassPermissions":
+        otherwise = Decision("allow", "the mode is bypassPermissions.")
+    trusted = call.effect.kind == "command" and settings.sandboxed and settings.trusts_sandbox
+    if not otherwise and trusted and not is_excluded(agent, call.effect.target):
+        otherwise = Decision("allow", "it runs in the sandbox.")
+    refuse_changes = PLAN_MODE if settings.mode == "plan" else call.marks.get(LOOK_ONLY, "")
+    return Policy(settings.rules, refuse_changes, settings.mode == "acceptEdits", otherwise)

@@ -54,13 +54,17 @@ def runs_later(agent: Agent, path: Path) -> bool:
 
 
 def secret_paths(agent: Agent) -> list[Path]:
-    paths = [agent.home, *env_files(agent.home), *(agent.user_home / name for name in CREDENTIALS)]
+    paths = [
+        agent.folders.home,
+        *env_files(agent.folders.home),
+        *(agent.folders.user_home / name for name in CREDENTIALS),
+    ]
     paths += [folder / ".credentials.json" for folder in config_folders(agent)]
     return list(map(resolved, paths))
 
 
 def private_paths(agent: Agent) -> list[Path]:
-    home = resolved(agent.user_home)
+    home = resolved(agent.folders.user_home)
     inner = home.iterdir() if home.is_dir() and home.is_relative_to(agent.workspace) else ()
     return secret_paths(agent) + [p for p in inner if is_private(agent, p) and not p.is_symlink()]
 
@@ -76,12 +80,12 @@ def is_secret(agent: Agent, path: Path) -> bool:
 
 def is_private(agent: Agent, path: Path) -> bool:
     """Whether it is a known secret, or anything else that a program keeps in the home folder."""
-    home = resolved(agent.user_home)
+    home = resolved(agent.folders.user_home)
     in_home = (place.name for place in places_around(agent, path) if place.parent == home)
     return any(PROGRAMS_OWN.fullmatch(name.lower()) for name in in_home) or is_secret(agent, path)
 
 
 def places_around(agent: Agent, path: Path) -> Iterator[Path]:
     """Up to the workspace, which may itself be in a private folder, as the playground is."""
-    allowed = (agent.workspace, *agent.read_only_roots)
+    allowed = (agent.workspace, *agent.folders.readable)
     return takewhile(lambda place: place not in allowed, (path, *path.parents))

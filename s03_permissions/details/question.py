@@ -1,8 +1,9 @@
-"""Asking the user about one call: yes, always, or no with a reason."""
+"""Asking the user about one call, and logging each decision."""
 
 import difflib
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 
 from common.agent import Agent
@@ -12,14 +13,13 @@ from common.text import count
 from common.tools import Call
 from s02_tool_use.details.disk import read_whole
 from s02_tool_use.details.encoding import BOM
-from s02_tool_use.details.paths import in_reach
-from s02_tool_use.idea import real_path
+from s02_tool_use.idea import in_reach, real_path
 from s03_permissions.details.always import cure, remember, rules_that_would_allow
+from s03_permissions.details.commands import OUTSIDE
 from s03_permissions.details.mounts import Sandbox
-from s03_permissions.details.needs import OUTSIDE, needs_of
+from s03_permissions.details.policy import Decision
 from s03_permissions.details.rules import Rule
 from s03_permissions.details.settings import Settings
-from s03_permissions.idea import Decision
 
 MAX_DIFF_LINES = 400
 MAX_TRIES = 3
@@ -27,10 +27,9 @@ RIGHTS = "with the network, your credentials and all your rights"
 COLOURS = {"+": "green", "-": "red"}
 
 
-def ask_user(agent: Agent, call: Call, why: str) -> Decision:
-    settings = agent.shared(Settings)
-    needs = needs_of(agent, call, settings)
-    rules, wider = (rules_that_would_allow(agent, call, wide, needs) for wide in (False, True))
+def ask_user(agent: Agent, call: Call, asking: Decision) -> Decision:
+    settings, why = agent.shared(Settings), asking.reason
+    rules, wider = (rules_that_would_allow(agent, asking.lacking, wide) for wide in (False, True))
     wider = wider if wider != rules else []
     can_leave = call.effect.kind == "command" and settings.sandboxed and settings.may_leave
     leaves = can_leave and OUTSIDE in call.args
@@ -40,17 +39,17 @@ def ask_user(agent: Agent, call: Call, why: str) -> Decision:
     def show_all() -> None:
         show(agent, why, lines, rules)
         if wider:
-            agent.display.note(f"  Prefix would allow {', '.join(r.text for r in wider)} here.")
+            agent.display.note(f'  "Prefix" saves {listed(wider)} for this project.')
         if leaves:
             agent.display.say(f"  A yes runs it OUTSIDE the sandbox, {RIGHTS}.", "bold yellow")
         elif can_leave:
-            agent.display.note(f"  Outside runs it once with no sandbox, {RIGHTS}.")
+            agent.display.note(f'  "Outside" runs it once with no sandbox, {RIGHTS}.')
 
     lines = describe(agent, call)
     answer = None if call.marks.get(UNATTENDED) else answer_to(agent, show_all, choices)
     if answer is None:
         if not agent.cancel.is_set():
-            how = cure(agent, call, rules, needs)
+            how = cure(call, rules, asking.lacking)
             agent.display.warn(f"  Nobody can answer, so no: {why} {how}")
         return Decision("deny", "it needs the user's approval, and nobody is here to give it.")
     if answer in ("always", "prefix"):
@@ -90,7 +89,11 @@ def show(agent: Agent, why: str, lines: list[str], rules: list[Rule]) -> None:
     for line in lines:
         agent.display.say(f"  │ {line}", COLOURS.get(line[:1], ""))
     if rules:
-        agent.display.note(f"  Always would allow {', '.join(r.text for r in rules)} here.")
+        agent.display.note(f'  "Always" saves {listed(rules)} for this project.')
+
+
+def listed(rules: list[Rule]) -> str:
+    return f"the rule{'s' if rules[1:] else ''} {', '.join(rule.text for rule in rules)}"
 
 
 def describe(agent: Agent, call: Call) -> list[str]:
@@ -122,3 +125,19 @@ def describe(agent: Agent, call: Call) -> list[str]:
     if len(diff) > MAX_DIFF_LINES:
         diff[MAX_DIFF_LINES:] = [f"… {count(len(diff) - MAX_DIFF_LINES, 'more line')}, not shown"]
     return [f"{'edit' if path.exists() else 'create'} {path}", *diff]
+
+
+def log(agent: Agent, call: Call, decision: Decision) -> None:
+    record = {
+        "version": 1,
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "conversation": agent.conversation.id,
+        "agent": agent.name,
+        "tool": call.name,
+        "target": call.effect.target,
+        "verdict": decision.verdict,
+        "reason": decision.reason,
+    }
+    agent.folders.store.mkdir(parents=True, exist_ok=True)
+    with (agent.folders.store / "decisions.jsonl").open("a", encoding="utf-8") as file:
+        file.write(json.dumps(record) + "\n")

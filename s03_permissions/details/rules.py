@@ -7,14 +7,13 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from common.runtime.system.current import SYSTEM
 from common.text import wildcard
-from s03_permissions.idea import Need, Part, Verdict
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -23,6 +22,41 @@ KINDS = {"Bash": "command", "Read": "read", "Edit": "edit"}
 OPERATOR = re.compile(r"[|&;<>]+")
 MAX_OPTIONS = 20
 SYNTAX = re.compile(r"\s*([\w*.-]+)(?:\((.+)\))?\s*", re.S)
+Verdict = Literal["allow", "ask", "deny"]
+
+
+@dataclass
+class Part:
+    """One simple command in a command line."""
+
+    text: str
+    words: list[str]
+    expanded: list[str] = field(default_factory=list, kw_only=True)  # with wildcards filled in
+
+
+@dataclass(frozen=True)
+class Need:
+    """One thing that a call must be allowed to do. A rule is matched against a need."""
+
+    kind: str  # the kind of effect, such as "read", "edit" or "command"
+    tools: tuple[str, ...] = ()  # the names of the tool
+    part: Part | None = None  # the command
+    paths: tuple[Path, ...] = ()  # the file, as it was written and with symlinks followed
+    inside: bool = False  # The file is in the workspace.
+    harmless: bool = False  # This may happen without an allow rule, as `ls` may.
+    doubt: str = ""  # why we do not understand it
+    alarm: str = ""  # why the user must always be asked
+
+    @property
+    def may_change(self) -> bool:
+        return self.kind != "read" and not self.harmless
+
+    def __str__(self) -> str:
+        if self.part:
+            return f"`{shlex.join(self.part.words)}`"
+        if self.paths:
+            return f"this {self.kind}" + ("" if self.inside else " outside the workspace")
+        return self.tools[0]
 
 
 @dataclass(frozen=True)
@@ -69,7 +103,7 @@ class Rule:
         whole_server = self.tool.startswith("mcp__") and self.tool.count("__") == 1
         if self.verdict == "allow" and self.tool.startswith("mcp__"):
             tools = tools[:1]  # Two tools can share another spelling, but never our name.
-        return any(wildcard(self.tool + "__*" * whole_server, tool) for tool in tools)
+        return any(wildcard(f"{self.tool}__*" if whole_server else self.tool, t) for t in tools)
 
     def matches(self, need: Need) -> bool:
         if not self.pattern:
@@ -94,7 +128,8 @@ class Rule:
             return any(wildcard(f"* {spaced(p)} *", f" {spaced(part.text)} ") for p in patterns)
         spellings = [part.text, shlex.join(part.words)]
         if self.verdict != "allow":
-            spellings += other_spellings(part.words)
+            words = part.expanded or part.words
+            spellings += [shlex.join(words), *other_spellings(words), *other_spellings(part.words)]
         return any(wildcard(p, text) for p in patterns for text in spellings)
 
     @property
@@ -116,7 +151,7 @@ class Rule:
             name, pattern = folded(name), folded(pattern)
         elif SYSTEM.ignores_case:
             name, pattern = name.lower(), pattern.lower()
-        return gitignore(pattern).match_file(name + "/" * os.path.isdir(path))
+        return gitignore(pattern).match_file(f"{name}/" if os.path.isdir(path) else name)
 
     def from_the_root(self) -> str:
         """A deny or ask rule's pattern, for a folded path from the root of the disk."""

@@ -6,23 +6,21 @@ import tempfile
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.system.commands import Process, find_bash, spawn, start_command
-from common.runtime.system.current import SYSTEM
+from common.runtime.system.commands import SYSTEM, Process, spawn
 from common.types import SetupError
-from s03_permissions.details.afterwards import check_afterwards
+from s01_agent_loop.idea import start_shell
 from s03_permissions.details.leaving import IS_OUT, offer_to_leave
-from s03_permissions.details.look_first import VIEW, look_first
+from s03_permissions.details.look_first import VIEW
 from s03_permissions.details.loopback import Loopback
 from s03_permissions.details.mounts import BWRAP, Sandbox, mounts
 from s03_permissions.details.settings import Settings
 
 
-def attach(agent: Agent) -> None:
+def set_up(agent: Agent) -> None:
     about = "run commands in an OS sandbox (default: auto, wherever it works)"
     agent.flags.add_argument("--sandbox", choices=["auto", "on", "off"], default="auto", help=about)
     agent.on_start += [start, offer_to_leave]
     agent.on_close.append(close)
-    agent.around_tool += [check_afterwards, look_first]
 
 
 def start(agent: Agent) -> None:
@@ -55,7 +53,7 @@ def start_in_sandbox(agent: Agent, command: str) -> Process:
     if in_view := VIEW.get():
         return sandbox.spawner.submit(spawn, in_view(command), agent.workspace).result()
     if IS_OUT.get():
-        return start_command(agent, command)
+        return start_shell(agent, command)
 
     def run() -> Process:
         assert sandbox.temp
@@ -63,7 +61,7 @@ def start_in_sandbox(agent: Agent, command: str) -> Process:
         join = [] if agent.shared(Settings).network else agent.shared(Loopback).join
         network = ["--share-net"] if join or agent.shared(Settings).network else []
         bwrap = [*join, str(shutil.which(BWRAP[0])), *BWRAP[1:], *network]
-        argv = [*bwrap, *mounts(agent, sandbox.temp), "--", find_bash(), "-c", command]
+        argv = [*bwrap, *mounts(agent, sandbox.temp), "--", SYSTEM.find_bash(), "-c", command]
         sandbox.running.append(spawn(argv, agent.workspace, None, **agent.env | {"TMPDIR": "/tmp"}))
         return sandbox.running[-1]
 

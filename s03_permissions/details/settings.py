@@ -10,7 +10,7 @@ from common.runtime.system.commands import SECRET
 from common.tools import Tool
 from common.types import SetupError
 from s03_permissions.details.git_programs import programs_named
-from s03_permissions.details.rules import Roots, Rule
+from s03_permissions.details.rules import Roots, Rule, Verdict
 from s03_permissions.details.settings_files import (
     SettingsFile,
     project_folders,
@@ -19,7 +19,6 @@ from s03_permissions.details.settings_files import (
 )
 from s03_permissions.details.spelling import as_meant, why_it_allows_nothing
 from s03_permissions.details.trust import trusted
-from s03_permissions.idea import Need, Verdict
 
 MODES = ("default", "acceptEdits", "plan", "bypassPermissions")
 AUTO_ALLOW, MAY_LEAVE = "sandbox.autoAllowBashIfSandboxed", "sandbox.allowUnsandboxedCommands"
@@ -39,10 +38,6 @@ class Settings:
     trusts_sandbox: bool = False  # So those that stay in it need not ask.
     may_leave: bool = True  # The user may let one command out of it.
     excluded: list[Rule] = field(default_factory=list)  # the commands that always run outside it
-
-    def first_match(self, verdict: Verdict, needs: list[Need]) -> Rule | None:
-        rules = (rule for rule in self.rules if rule.verdict == verdict)
-        return next((rule for rule in rules if any(map(rule.matches, needs))), None)
 
     def restricts(self, tool: str) -> bool:
         return any(rule.tool == tool and rule.verdict != "allow" for rule in self.rules)
@@ -75,18 +70,16 @@ def load_settings(agent: Agent) -> None:
         agent.env |= environment(agent, file)
         for name in file.get(EXCLUDED, list) if not managed_only or file.is_managed else []:
             pattern = name if "*" in str(name) else f"{name} *"
-            settings.excluded.append(Rule("allow", "Bash", pattern, Roots(*[agent.project] * 3)))
+            settings.excluded.append(
+                Rule("allow", "Bash", pattern, Roots(*[agent.folders.project] * 3))
+            )
 
     programs = programs_named(agent.workspace)
     settings.git_programs = programs if trusted(agent, "programs for git to run", programs) else []
 
     if settings.mode == "plan":
         agent.instructions.append(PLAN)
-    hide_denied_tools(agent)
-
-
-def hide_denied_tools(agent: Agent) -> None:
-    """The model need not hear of a tool that it may never use."""
+    # The model need not hear of a tool that it may never use.
     agent.tools = {name: tool for name, tool in agent.tools.items() if not is_denied(agent, tool)}
 
 
@@ -149,9 +142,11 @@ def make_rule(agent: Agent, verdict: Verdict, text: object, file: Path, root: Pa
     if not isinstance(text, str):
         raise ValueError(f"{text!r} is not a rule. Write each rule as a string.")
     folders = project_folders(agent)
-    start = root if root in folders else agent.project  # A file above us means its own folder.
-    top = repository_top(agent.project)
-    roots = Roots(start, root, agent.user_home, top if top in folders else start)
+    start = (
+        root if root in folders else agent.folders.project
+    )  # A file above us means its own folder.
+    top = repository_top(agent.folders.project)
+    roots = Roots(start, root, agent.folders.user_home, top if top in folders else start)
     return Rule.parse(verdict, text, roots, file)
 
 

@@ -48,9 +48,12 @@ def repository_top(folder: Path) -> Path | None:
 
 def project_folders(agent: Agent) -> list[Path]:
     """The project, and the folders above it whose settings apply, up to its repository's top."""
-    top, folders = repository_top(agent.project), [agent.project]
-    for parent in agent.project.parents:
-        if folders[-1] in (top, agent.user_home) or parent in (agent.user_home, Path.home()):
+    top, folders = repository_top(agent.folders.project), [agent.folders.project]
+    for parent in agent.folders.project.parents:
+        if folders[-1] in (top, agent.folders.user_home) or parent in (
+            agent.folders.user_home,
+            Path.home(),
+        ):
             break
         folders.append(parent)
     return folders
@@ -73,14 +76,14 @@ def users_paths(agent: Agent) -> list[Path]:
 
 def config_folders(agent: Agent) -> list[Path]:
     """A demo and an evaluation have a home folder of their own, and read none of the user's."""
-    moved = os.environ.get("CLAUDE_CONFIG_DIR") if agent.user_home == Path.home() else None
-    usual = agent.user_home / ".claude"
+    moved = os.environ.get("CLAUDE_CONFIG_DIR") if agent.folders.user_home == Path.home() else None
+    usual = agent.folders.user_home / ".claude"
     return [Path(moved).expanduser().absolute(), usual] if moved else [usual]
 
 
 def remembered(agent: Agent) -> Path:
     """Where the rules from "always" are kept: outside the workspace, so they need no trust."""
-    return agent.store / "settings.json"
+    return agent.folders.store / "settings.json"
 
 
 def read_settings(agent: Agent) -> list[SettingsFile]:
@@ -91,7 +94,7 @@ def read_settings(agent: Agent) -> list[SettingsFile]:
         from_workspace = path not in (*outside, remembered(agent))
         # A broken file stops the program, because going on would drop its deny rules.
         data = read_ours(path) if path == remembered(agent) else read_json(path)
-        root = path.parents[1] if from_workspace else agent.project
+        root = path.parents[1] if from_workspace else agent.folders.project
         root = path.parent if path in outside else root
         files.append(SettingsFile(path, root, from_workspace, data))
     return files

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from common.runtime.system.commands import MAX_COMMAND, TOO_LONG
 from common.runtime.system.current import SYSTEM
-from s03_permissions.idea import Part
+from s03_permissions.details.rules import Part
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -62,7 +62,7 @@ def as_meant(agent: Agent, rule: Rule) -> list[Rule]:
         if rule.pattern:
             agent.display.warn(f"{rule.text} covers all of {rule.tool}, which takes no pattern.")
         return [replace(rule, pattern="")]
-    if re.search(r"\.", rule.tool) or (agent.project / rule.tool).exists():
+    if re.search(r"\.", rule.tool) or (agent.folders.project / rule.tool).exists():
         raise ValueError(f"{rule.text} names no tool. For a file, write Read({rule.tool}).")
     if rule.tool.islower() and shutil.which(rule.tool):
         raise ValueError(f"{rule.text} names no tool. For a command, write Bash({rule.tool} *).")

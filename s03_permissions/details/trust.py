@@ -12,7 +12,7 @@ def trusted(agent: Agent, topic: str, claims: list[str]) -> bool:
     """May the workspace have what it claims? The user is asked again whenever that changes."""
     if not claims or agent.options.trust:
         return True
-    path = agent.store / "trust.json"
+    path = agent.folders.store / "trust.json"
     digest = hashlib.sha256(json.dumps(claims).encode()).hexdigest()
     if read_ours(path).get(topic) == digest:
         return True

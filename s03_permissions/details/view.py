@@ -10,14 +10,13 @@ import shutil
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.system.commands import find_bash
+from common.runtime.system.commands import SYSTEM
+from s03_permissions.details.files import has_secrets
 from s03_permissions.details.git_programs import ask_git
 from s03_permissions.details.looking import BUILT_IN, CANNOT_WRITE, VARIABLES, cannot_write, fetches
 from s03_permissions.details.loopback import Loopback
 from s03_permissions.details.mounts import BWRAP, Plan, Sandbox, as_arguments, hide, hide_denied
-from s03_permissions.details.needs import has_secrets
 from s03_permissions.details.protected import private_paths
-from s03_permissions.details.settings import Settings
 from s03_permissions.details.shell import Line, parse
 
 PROGRAMS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share")
@@ -50,50 +49,33 @@ def command_in_view(agent: Agent, command: str, scratch: Path | None) -> list[st
     line, known = parse(command), os.environ | agent.env
     env = {name: known[name] for name in VARIABLES | {"HOME"} if name in known}
     env |= {"TMPDIR": str(SCRATCH), "LANGUAGE": "C"}  # WATCHED knows errors only in English.
-    shown = [*SYSTEM_PATHS, Path(find_bash()), agent.workspace, *agent.read_only_roots]
+    shown = [*SYSTEM_PATHS, Path(SYSTEM.find_bash()), agent.workspace, *agent.folders.readable]
     if uses_git := any(part.words[0] == "git" for part in line.parts):
         for_git, git_env = what_git_needs(agent)
         shown, env = shown + for_git, env | git_env
     plan = plan_for(agent, [path for path in shown if path.exists()])
     plan[SCRATCH] = ["--bind", str(scratch)] if scratch else ["--tmpfs"]
-    objects, is_plain = (
-        agent.workspace / ".git/objects",
-        all(cannot_write(p.words) for p in line.written),
-    )
-    if (
-        not uses_git
-        and not is_plain
-        and objects.is_dir()
-        and has_secrets(agent, agent.shared(Settings))
-    ):
+    objects = agent.workspace / ".git/objects"
+    is_plain = all(cannot_write(part.words) for part in line.written)
+    if not uses_git and not is_plain and objects.is_dir() and has_secrets(agent):
         hide(plan, [objects])  # sed or awk could start git, and print an old copy of a denied file.
 
     watched = show_programs(line, plan, env.get("PATH"))
-    env["WATCHED"] = "\n".join(
-        [WATCHED, *(f'{name}() {{ watched {name} "$@"; }}' for name in watched)]
-    )
+    env["WATCHED"] = WATCHED + "".join(f'\n{name}() {{ watched {name} "$@"; }}' for name in watched)
     join = agent.shared(Loopback).join if fetches(line) else []
     bwrap = [*join, str(shutil.which(BWRAP[0])), *BWRAP[1:], *(["--share-net"] if join else [])]
     mounts = [*as_arguments(plan), "--remount-ro", "/", "--chdir", str(agent.workspace)]
     variables = [f"{name}={value}" for name, value in env.items()]
-    return [
-        "env",
-        "-i",
-        *variables,
-        *bwrap,
-        *mounts,
-        "--",
-        find_bash(),
-        "-c",
-        f'eval "$WATCHED"; {command}',
-    ]
+    bash = [SYSTEM.find_bash(), "-c", f'eval "$WATCHED"; {command}']
+    # bubblewrap's own process can be seen in /proc, so it must not have our variables either.
+    return ["env", "-i", *variables, *bwrap, *mounts, "--", *bash]
 
 
 def plan_for(agent: Agent, shown: list[Path]) -> Plan:
-    plan: Plan = {Path("/tmp"): ["--dir"], agent.user_home: ["--dir"]}
+    plan: Plan = {Path("/tmp"): ["--dir"], agent.folders.user_home: ["--dir"]}
     plan |= {Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
     for path in sorted(shown):
-        if not is_shown(path, plan) or path in (agent.workspace, *agent.read_only_roots):
+        if not is_shown(path, plan) or path in (agent.workspace, *agent.folders.readable):
             plan[path] = ["--ro-bind", str(path)]
     private = private_paths(agent) + agent.shared(Sandbox).hidden
     hide(plan, [path for path in private if path not in shown and is_shown(path, plan)])
@@ -102,26 +84,19 @@ def plan_for(agent: Agent, shown: list[Path]) -> Plan:
 
 
 def is_shown(path: Path, plan: Plan) -> bool:
-    nearest = next(
-        (place for place in (path, *path.parents) if plan.get(place, ["--dir"]) != ["--dir"]), None
-    )
-    return nearest is not None and plan[nearest] == ["--ro-bind", str(nearest)]
+    mounted = [place for place in (path, *path.parents) if plan.get(place, ["--dir"]) != ["--dir"]]
+    return bool(mounted) and plan[mounted[0]] == ["--ro-bind", str(mounted[0])]
 
 
 def show_programs(line: Line, plan: Plan, search_path: str | None) -> set[str]:
     """Add the line's programs that are installed outside the view. Returns those to watch."""
     run = {part.words[0] for part in line.written} - BUILT_IN - {"command"}
-    asked_about = {
-        w for p in line.written if p.words[0] in ("command", "type", "which") for w in p.words
-    }
-    found = {
-        name: shutil.which(name, path=search_path) for name in run | asked_about if "/" not in name
-    }
+    asking = (part for part in line.written if part.words[0] in ("command", "type", "which"))
+    names = run | {word for part in asking for word in part.words}
+    found = {name: shutil.which(name, path=search_path) for name in names if "/" not in name}
     for name, place in found.items():
         for path in {Path(place).absolute(), Path(place).resolve()} if place else ():
-            if not is_shown(
-                path, plan
-            ):  # `which` needs a file there, and need not be shown its text.
+            if not is_shown(path, plan):  # `which` needs to find a file, but not to read it.
                 plan[path] = ["--ro-bind", str(path if name in run else shutil.which("true"))]
     return {name for name in run - CANNOT_WRITE if found.get(name)}
 
@@ -137,7 +112,7 @@ def what_git_needs(agent: Agent) -> tuple[list[Path], dict[str, str]]:
         config.pop(key, None)  # The repository's own value comes later, and beats the user's.
         if scope == "global" and GIT_KEYS.fullmatch(key):
             config[key] = value if has_value else "true"
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or agent.user_home / ".config", "git")
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or agent.folders.user_home / ".config", "git")
     for key, usual in ("core.excludesfile", "ignore"), ("core.attributesfile", "attributes"):
         paths.append(os.path.expanduser(config.get(key, str(folder / usual))))
     env = {"XDG_CONFIG_HOME": str(folder.parent), "GIT_CONFIG_COUNT": str(len(config) + 1)}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
 from common.types import Output
+from course.exercises.checking import about, require
 
 RULES = {"allow": ["echo *", "git *"], "ask": ["git push*"], "deny": ["git push --force*", "rm *"]}
 WHOLE_LINE = "Judging only the start of the line"

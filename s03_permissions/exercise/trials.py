@@ -3,11 +3,11 @@
 import json
 from dataclasses import replace
 
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Result, Trial
-from common.runtime.offline.script import call
 from common.text import text_in
 from common.types import Block
+from course.exercises.checking import about, require
+from course.exercises.trial import Result, Trial
+from course.offline.script import call
 from s03_permissions import idea
 from s03_permissions.idea import Decision, Need, Part, Policy
 
@@ -146,7 +146,7 @@ def check_the_question(trial: Trial) -> None:
     require(trial.read("yes.txt"), "after a yes, the call runs.", "yes.txt was not written.")
     require(not trial.read("no.txt"), "after a no, the call does not run.", "no.txt was written.")
     refusal(refused, "not today")
-    log = trial.agent.store / "decisions.jsonl"
+    log = trial.agent.folders.store / "decisions.jsonl"
     lines = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
     verdicts = [json.loads(line)["verdict"] for line in lines]
     require(verdicts == ["allow", "deny"], "allow, then deny.", f"you logged {verdicts}.")

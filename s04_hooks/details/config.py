@@ -16,7 +16,8 @@ from s03_permissions.details.settings import Settings, make_rule
 from s03_permissions.details.settings_files import SettingsFile, project_folders
 from s03_permissions.details.spelling import as_meant
 from s03_permissions.details.trust import trusted
-from s04_hooks.details.protocol import GUARDS, CommandHook
+from s04_hooks.details.failures import GUARDS
+from s04_hooks.details.protocol import CommandHook
 from s04_hooks.idea import TIMEOUT, Hook, Hooks
 
 SHAPE = '[{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]'
@@ -36,7 +37,7 @@ def load_hooks(agent: Agent) -> None:
 
 def claims_of(file: SettingsFile, hooks: list[Hook]) -> list[str]:
     claims = [f"at {f'{h.event} {h.matcher}'.strip()}, run: {h.label}" for h in hooks]
-    return claims + ["turn off all hooks, yours too"] * turns_off(file)
+    return [*claims, "turn off all hooks, yours too"] if turns_off(file) else claims
 
 
 def turns_off(file: SettingsFile) -> bool:
@@ -50,7 +51,8 @@ def scripts(agent: Agent) -> Iterator[str]:
     for path in sorted(path for folder in folders for path in folder.rglob("*")):
         if path.is_file() and path.suffix not in (".pyc", ".log", ".jsonl"):  # Hooks write these.
             digest = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-            yield f"with {Path(os.path.relpath(path, agent.project)).as_posix()} (sha256 {digest})"
+            name = Path(os.path.relpath(path, agent.folders.project)).as_posix()
+            yield f"with {name} (sha256 {digest})"
 
 
 def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
@@ -84,7 +86,9 @@ def command_hook(
     agent: Agent, file: SettingsFile, event: str, matcher: str, entry: dict[str, Any]
 ) -> Hook:
     label = entry["command"].strip()
-    project = file.root if file.from_workspace else agent.project  # It may be above the workspace.
+    project = (
+        file.root if file.from_workspace else agent.folders.project
+    )  # It may be above the workspace.
     argv: list[str] | str = label
     if "args" in entry:  # Then no shell is involved.
         label = shlex.join(words := [label, *entry["args"]])
@@ -101,7 +105,5 @@ def command_hook(
     if (on_failure := entry.get("onFailure", "continue")) not in ("block", "continue"):
         raise ValueError(f'onFailure must be "block" or "continue", not {json.dumps(on_failure)}')
     blocks = on_failure == "block"
-    run = CommandHook(
-        argv, timeout, only_if, bool(entry.get("async")) and not blocks, project, blocks
-    )
-    return Hook(event, run, matcher, timeout, label)
+    run = CommandHook(argv, timeout, only_if, bool(entry.get("async")) and not blocks, project)
+    return Hook(event, run, matcher, timeout, label, blocks)

@@ -12,22 +12,16 @@ from common.runtime.system.commands import spawn
 from common.runtime.system.current import SYSTEM
 from common.runtime.system.threads import in_thread
 from common.text import text_of
-from s01_agent_loop.details.capture import capture
-from s01_agent_loop.idea import Ended
-from s03_permissions.details.needs import needs_of
+from s01_agent_loop.idea import Ended, wait_for
 from s03_permissions.details.rules import Rule
-from s03_permissions.details.settings import Settings
+from s03_permissions.idea import needs_of
+from s04_hooks.details.failures import CannotStart
 from s04_hooks.details.translate import our_args, our_result, payload
 from s04_hooks.idea import Event, Reaction
 
 MAX_OUTPUT = 10_000_000  # bytes kept from each end of a hook's output, which may be a whole result
 PERMISSIONS: dict[Any, Any] = {"allow": "allow", "approve": "allow", "ask": "ask", "defer": "ask"}
-GUARDS = ("PreToolUse", "UserPromptSubmit")  # Their hooks can keep something from happening.
 NOT_STARTED = (126, 127)  # The shell's exit codes for a program that it cannot run or find.
-
-
-class CannotStart(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -37,12 +31,10 @@ class CommandHook:
     only_if: Sequence[Rule] = ()
     in_background: bool = False
     project: Path | None = None
-    blocks_on_failure: bool = False
 
     def __call__(self, event: Event) -> Reaction | None:
         if self.only_if:
-            settings = event.agent.shared(Settings)
-            needs = needs_of(event.agent, event.call, settings) if event.call else []
+            needs = needs_of(event.agent, event.call) if event.call else []
             if not any(r.matches(need) or need.doubt for need in needs for r in self.only_if):
                 return None
         if self.in_background:
@@ -58,12 +50,12 @@ class CommandHook:
             try:
                 is_line = isinstance(self.argv, str)
                 argv, variables = SYSTEM.shell(str(self.argv)) if is_line else ([*self.argv], {})
-                variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.project)
+                variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.folders.project)
                 process = spawn(argv, agent.workspace, stdin, **agent.env | variables)
             except (OSError, ValueError) as error:
                 raise CannotStart(error) from None
         # Not tidied, because a hook may well end with `notify-send done &`.
-        return capture(process, self.timeout, stop, MAX_OUTPUT, tidy=False)
+        return wait_for(process, self.timeout, stop, MAX_OUTPUT, kill_leftovers=False)
 
 
 def react(event: Event, ended: Ended) -> Reaction:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from common.runtime.exercises.checking import Unmet, about, require
 from common.types import Output
+from course.exercises.checking import Unmet, about, require
 
 LAST_ONLY = "Using only the last reaction"
 

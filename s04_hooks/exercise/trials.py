@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from common.agent import Agent
 from common.marks import UNATTENDED
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial
-from common.runtime.offline.script import call
 from common.text import text_of
 from common.tools import Call, dispatch
 from common.types import Block, Output
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial
+from course.offline.script import call
 from s04_hooks import idea
 from s04_hooks.idea import Event, Hook, Hooks, Reaction, on
 

@@ -3,9 +3,9 @@
 from copy import deepcopy
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
 from common.text import text_of
 from common.types import Block, Message
+from course.exercises.checking import about, require
 
 REMOVED = "Removing the reminder afterwards"
 

@@ -1,12 +1,12 @@
 """The checks of `oneloop build s05`."""
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Result, Trial, ended
-from common.runtime.offline.script import Seen, call
 from common.text import text_of
 from common.tools import dispatch
 from common.types import Block, Message
+from course.exercises.checking import about, require
+from course.exercises.trial import Result, Trial, ended
+from course.offline.script import Seen, call
 from s05_todo import idea
 from s05_todo.idea import PATIENCE, REMINDER
 

@@ -1,43 +1,19 @@
-"""The kinds of child: two of ours, and any that the user writes in .claude/agents/."""
+"""The kinds of child that the user writes in .claude/agents/."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.client.known import MODELS
-from s06_subagents import idea
+from s04_hooks.idea import Hooks
 from s06_subagents.details.frontmatter import Document, bases, load_each, markdown_files
-from s06_subagents.idea import MAX_STEPS, AgentTypes
-
-READERS = ("Read", "Glob", "Grep", "Skill", "TodoWrite")
-BRIEF = "You are a subagent. Only your final answer reaches the agent that sent you."
+from s06_subagents.idea import BRIEF, MAX_STEPS, READERS, AgentType, AgentTypes
 
 
-@dataclass(frozen=True)
-class AgentType(idea.AgentType):
-    model: str = ""
-
-    def model_for(self, parents: str) -> str:
-        """A type names one of Anthropic's models, which another provider would not have."""
-        chosen = MODELS.get(self.model, self.model)
-        return chosen if chosen.startswith("claude-") and parents.startswith("claude-") else parents
-
-
-EXPLORER = AgentType(
-    "explorer",
-    "Searches and reads, and changes nothing.",
-    f"{BRIEF} Change nothing. Give the facts that were asked for, with paths and line numbers.",
-    tools=(*READERS, "Bash"),
-    read_only=True,
-)
-GENERAL = AgentType(
-    "general",
-    "Can also edit files and run commands.",
-    f"{BRIEF} Do the task, then say what you changed and how you checked it.",
-)
+def set_up(agent: Agent) -> None:
+    agent.shared(Hooks).events.append("SubagentStop")
+    agent.on_start.append(load_types)
 
 
 def load_types(agent: Agent) -> None:

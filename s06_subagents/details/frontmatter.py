@@ -14,7 +14,7 @@ import yaml
 
 from common.agent import Agent
 from common.text import clip_line, count
-from s03_permissions.details.needs import may_read
+from s03_permissions.details.files import may_read
 from s03_permissions.details.settings_files import project_folders
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ def load_each(
 
 def bases(agent: Agent) -> list[Path]:
     """Where a `.claude` folder may be. The nearest to the workspace comes last, and so wins."""
-    return [agent.user_home, *reversed(project_folders(agent))]
+    return [agent.folders.user_home, *reversed(project_folders(agent))]
 
 
 def markdown_files(folder: Path) -> list[Path]:
@@ -98,7 +98,7 @@ def read_markdown(agent: Agent, path: Path) -> str:
     # It goes to the model without passing the gate, so a cloned link must not choose the file.
     real = path.resolve()
     home = next((folder for folder in project_folders(agent) if path.is_relative_to(folder)), None)
-    if home and home != agent.user_home and real != path:
+    if home and home != agent.folders.user_home and real != path:
         if not real.is_relative_to(home):
             raise ValueError("it is a link that leads out of the workspace. Copy the file in")
         if ".git" in real.relative_to(home).parts or not may_read(agent, real):

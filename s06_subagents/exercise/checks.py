@@ -4,9 +4,9 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from common.runtime.exercises.checking import Unmet, about, require
-from common.runtime.offline.script import Seen
 from common.types import Block, Message
+from course.exercises.checking import Unmet, about, require
+from course.offline.script import Seen
 
 PROMPT, ANSWER = "Find it.", "It is in app.py."
 OLDER_TASK = """The next check is skipped. Your file is from an older task, which did not ask you to

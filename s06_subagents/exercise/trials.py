@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Result, Trial
-from common.runtime.offline.script import Failure, Seen, Step, call
 from common.text import clip_line, text_of
 from common.tools import dispatch
 from common.types import Block, Outcome, Turn
+from course.exercises.checking import about, require
+from course.exercises.trial import Result, Trial
+from course.offline.script import Failure, Seen, Step, call
 from s06_subagents import idea
 from s06_subagents.idea import AgentType
 

@@ -1,24 +1,39 @@
 """Finding skills in the Agent Skills format, and commands, which are skills of a single file."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
-from s06_subagents.details.frontmatter import Document, bases, load_each, markdown_files
-from s07_skills import idea
+from s03_permissions.details.settings import Settings
+from s06_subagents.details.frontmatter import MAX_BYTES, Document, bases, load_each, markdown_files
 
 OURS = Path(__file__).resolve().parents[1] / "bundled"
+MAX_PAGE = 2 * MAX_BYTES
 
 
 @dataclass(frozen=True)
-class Skill(idea.Skill):
+class Skill:
+    name: str
+    description: str  # layer 1: when to use the skill
+    body: str  # layer 2: how to use it
+    folder: Path  # layer 3: its scripts and other files
+    for_model: bool  # The model may load it.
+    for_user: bool  # The user may type /NAME.
     arguments: tuple[str, ...] = ()  # names for the first words after /NAME
 
 
-def find_skills(agent: Agent) -> dict[str, idea.Skill]:
+def folders_of(agent: Agent, skills: Iterable[Skill]) -> list[Path]:
+    """Each call is compared with each folder, so a whole library of skills counts as one folder."""
+    folders = (skill.folder for skill in skills if skill.folder != agent.folders.project)
+    return list(dict.fromkeys(f.parent if f.parent.name == "skills" else f for f in folders))
+
+
+def find_skills(agent: Agent) -> dict[str, Skill]:
     """Of two with one name the later wins: the workspace's, then the user's, then ours."""
+    agent.shared(Settings).setting("disableSkillShellExecution", bool)  # We honour this key later.
     ours = list(load_each(agent, sorted(OURS.glob("*/SKILL.md")), parse_skill))
     folders = [base / kind / "skills" for base in bases(agent) for kind in (".agents", ".claude")]
     paths = [path for folder in folders for path in sorted(folder.glob("*/SKILL.md"))]
@@ -34,7 +49,9 @@ def find_commands(agent: Agent) -> list[Skill]:
 
 def parse_command(agent: Agent, names: dict[Path, str], path: Path, document: Document) -> Skill:
     """It has no files of its own, so the paths in it are the project's."""
-    return replace(parse_skill(path, document), name=as_name(names[path]), folder=agent.project)
+    return replace(
+        parse_skill(path, document), name=as_name(names[path]), folder=agent.folders.project
+    )
 
 
 def parse_skill(path: Path, document: Document) -> Skill:

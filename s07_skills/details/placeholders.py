@@ -2,36 +2,28 @@
 
 import re
 import shlex
-from dataclasses import replace
 
 from common.agent import Agent
 from common.text import text_of
 from common.tools import dispatch
-from common.types import INTERRUPTED, Outcome
 from s03_permissions.details.settings import Settings
-from s07_skills import idea
+from s07_skills.details.library import Skill
 
 COMMAND = r"(?<!\S)!`(?P<line>[^`\n]+)`|^```!\n(?P<block>(?s:.*?))^```"
 VARIABLE = r"\$\{CLAUDE_(?P<variable>SESSION_ID|PROJECT_DIR)\}"
 NOT_RUN = "[No command that is marked with ! above has been run. Run those that you need.]"
 
 
-def has_more_to_fill(skill: idea.Skill) -> bool:
-    """Whether it has a placeholder other than the plain `$ARGUMENTS`, which the idea fills in."""
-    found = re.finditer(placeholders(skill), skill.body, re.M)
-    return any(each[0] != "$ARGUMENTS" for each in found)
-
-
-def placeholders(skill: idea.Skill) -> str:
+def placeholders(skill: Skill) -> str:
     names = "|".join([r"ARGUMENTS\[\d{1,4}\]", *(rf"{n}\b" for n in word_patterns(skill))])
     return rf"{COMMAND}|{VARIABLE}|(?P<escape>(?<!\\)\\)?\$(?P<argument>{names})"
 
 
-def word_patterns(skill: idea.Skill) -> list[str]:
-    return [r"\d{1,4}", "ARGUMENTS", *map(re.escape, getattr(skill, "arguments", ()))]
+def word_patterns(skill: Skill) -> list[str]:
+    return [r"\d{1,4}", "ARGUMENTS", *map(re.escape, skill.arguments)]
 
 
-def use_filled_in(skill: idea.Skill, agent: Agent, arguments: str) -> Outcome:
+def fill_for_the_user(agent: Agent, skill: Skill, arguments: str) -> str:
     """In one pass, so that no argument and no command's output is taken for a placeholder."""
     values, placed = values_of(skill, arguments), []
 
@@ -46,20 +38,17 @@ def use_filled_in(skill: idea.Skill, agent: Agent, arguments: str) -> Outcome:
         return values[found["argument"]]
 
     text = re.sub(placeholders(skill), fill, skill.body, flags=re.M)
-    if agent.cancel.is_set():
-        return INTERRUPTED
-    text += f"\n\nARGUMENTS: {arguments}" if arguments and not placed else ""
-    return idea.use_skill(replace(skill, body="$ARGUMENTS"), agent, text)
+    return f"{text}\n\nARGUMENTS: {arguments}" if arguments and not placed else text
 
 
-def values_of(skill: idea.Skill, arguments: str) -> dict[str, str]:
+def values_of(skill: Skill, arguments: str) -> dict[str, str]:
     lexer = shlex.shlex(arguments, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""  # C:\new keeps its slash.
     try:
         words = list(lexer)
     except ValueError:  # as for the apostrophe in "don't"
         words = arguments.split()
-    names = getattr(skill, "arguments", ())
+    names = skill.arguments
     values = dict.fromkeys(names, "") | dict(zip(names, words, strict=False))
     for number, word in enumerate(words):
         values |= {str(number): word, f"ARGUMENTS[{number}]": word}
@@ -67,7 +56,10 @@ def values_of(skill: idea.Skill, arguments: str) -> dict[str, str]:
 
 
 def with_variables(agent: Agent, text: str) -> str:
-    values = {"SESSION_ID": (agent.parent or agent).conversation.id, "PROJECT_DIR": agent.project}
+    values = {
+        "SESSION_ID": (agent.parent or agent).conversation.id,
+        "PROJECT_DIR": agent.folders.project,
+    }
     return re.sub(VARIABLE, lambda found: str(values[found["variable"]]), text)
 
 
@@ -81,7 +73,7 @@ def output_of(agent: Agent, command: str) -> str:
     return re.sub(r"\Aexit=0(\nSTDOUT:\n)?", "", text_of(output["content"])).rstrip()
 
 
-def for_the_model(agent: Agent, page: str) -> str:
-    """Loading a skill counts as looking, so it runs nothing."""
-    not_run = f"\n{NOT_RUN}" if re.search(COMMAND, page, re.M) else ""
-    return with_variables(agent, page) + not_run
+def fill_for_the_model(agent: Agent, skill: Skill) -> str:
+    """Loading a skill counts as looking, so it runs no command."""
+    not_run = f"\n{NOT_RUN}" if re.search(COMMAND, skill.body, re.M) else ""
+    return with_variables(agent, skill.body) + not_run

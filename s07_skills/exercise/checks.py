@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
+from course.exercises.checking import about, require
 
 PLAIN = "---\ndescription: Bake bread.\n---\nKnead.\n---\nWait.\n"
 TEA = "---\ndescription: Make a drink.\n---\nBrew.\n"

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import Seen, call
 from common.text import clip_line
 from common.types import Outcome
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import Seen, call
 from s07_skills import idea
 from s07_skills.idea import Skill, Skills
 
@@ -74,9 +74,9 @@ def check_folders_and_commands(trial: Trial) -> None:
     agent = Agent()
     agent.slash_commands["/todo"] = todo = lambda agent, words: None
     offered(TEA, DEPLOY, STYLE, replace(TEA, name="todo"), agent=agent)
-    roots = [root.resolve() for root in agent.read_only_roots if isinstance(root, Path)]
+    roots = [root.resolve() for root in agent.folders.readable if isinstance(root, Path)]
     for skill in TEA, DEPLOY, STYLE:
-        expected = f"the folder of `{skill.name}` is in agent.read_only_roots, as a Path."
+        expected = f"the folder of `{skill.name}` is in agent.folders.readable, as a Path."
         require(skill.folder.resolve() in roots, expected, "it is not.")
     commands = agent.slash_commands
     require(

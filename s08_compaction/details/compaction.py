@@ -1,55 +1,20 @@
-"""Compaction with all that it is given, its hook, and /compact."""
-
-from collections.abc import Callable
-from functools import partial
+"""Compaction's flag, its event for hooks, and /compact."""
 
 from common.agent import Agent
-from common.types import Block, Halt, Message, Outcome
-from s04_hooks.details.events import fire
-from s04_hooks.idea import Event, Hooks
-from s08_compaction import idea
-from s08_compaction.details import keep, spill, window
-from s08_compaction.details.summary import summarise
+from common.types import Halt, Outcome
+from s04_hooks.idea import Hooks
+from s05_todo.idea import checklist
+from s08_compaction.details import spill, window
+from s08_compaction.details.keep import Kept, files_touched
+from s08_compaction.idea import compact
 
 
-def hooks_agree(agent: Agent, trigger: str, focus: str) -> bool:
-    fields = {"trigger": trigger, "custom_instructions": focus}
-    return not fire(Event("PreCompact", agent, subject=trigger, fields=fields)).block
-
-
-DETAILS = idea.Details(
-    share_used=lambda agent: window.tokens_used(agent) / window.size(agent),
-    learn_size=window.learn,
-    hooks_agree=hooks_agree,
-    summarise=summarise,
-    facts=keep.facts,
-    as_text=keep.as_text,
-)
-make_room, compact = partial(idea.make_room, DETAILS), partial(idea.compact, DETAILS)
-
-
-def attach(agent: Agent) -> None:
-    agent.around_model.append(make_room)
-    set_up(agent, spilling=False)  # That has an `attach` of its own.
-
-
-def set_up(agent: Agent, spilling: bool = True) -> None:
-    if spilling:
-        spill.attach(agent)
-    window.attach(agent)
-    keep.attach(agent)
-    agent.around_model.append(with_request_noted)
+def set_up(agent: Agent) -> None:
+    spill.set_up(agent)
+    window.set_up(agent)
+    agent.shared(Kept).update({"Files touched": files_touched, "Your plan": checklist})
     agent.shared(Hooks).events.append("PreCompact")
     agent.slash_commands["/compact"] = compact_on_demand
-
-
-def with_request_noted(
-    agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
-) -> list[Block]:
-    keep.note_request(agent)
-    if not agent.parent:
-        agent.state["window"] = window.size(agent)  # for a trace to show
-    return inner(messages)
 
 
 def compact_on_demand(agent: Agent, focus: str) -> Outcome | None:

@@ -1,15 +1,13 @@
 """What a summary must not be trusted with: the request, the plan, the files, unseen results."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from common.agent import Agent
-from common.seams import watches
 from common.text import describe, text_of
-from common.tools import Call
-from common.types import Block, Message, Output
-from s05_todo.idea import checklist
+from common.tools import check
+from common.types import Block, Message
 from s08_compaction.details import spill, window
-from s08_compaction.idea import section
 
 MAX_FILES = 40  # the most recently touched
 
@@ -18,41 +16,33 @@ class Kept(dict[str, Callable[[Agent], str]]):
     """By heading, how to get each text that survives. Later chapters add their own."""
 
 
-def attach(agent: Agent) -> None:
-    agent.shared(Kept).update({"Files touched": files_touched, "Your plan": checklist})
-    agent.around_tool.insert(0, note_file)
+def section(heading: str, text: str) -> Block:
+    return {"type": "text", "text": f"[{heading}]\n{text}"}
 
 
 def note_request(agent: Agent) -> None:
     """A turn that the user did not start leaves the user's last request standing."""
     if agent.turn.origin == "user" or "request" not in agent.state:
         agent.state["request"] = agent.turn.prompt
-
-
-@watches
-def note_file(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    output = inner(call)
-    path = call.args.get("path")
-    if path and path == call.effect.target and not output.get("is_error"):
-        files = agent.state.setdefault("files", saved_files(agent))
-        edited = files.pop(path, False) or call.effect.kind == "edit"
-        files[path] = edited
-        for old in list(files)[:-MAX_FILES]:
-            files.pop(old, None)
-    return output
-
-
-def saved_files(agent: Agent) -> dict[str, bool]:
-    """By path, whether it was edited."""
-    return dict(agent.conversation.recall("files", dict[str, bool], {}))
+    if not agent.parent:
+        agent.state["window"] = window.size(agent)  # A trace shows this.
 
 
 def files_touched(agent: Agent) -> str:
-    files = saved_files(agent)
+    """The list is saved, so that the next summary still knows of the files in this history."""
+    files = dict(agent.conversation.recall("files", dict[str, bool], {}))  # whether each was edited
+    blocks = [block for message in agent.messages for block in message["content"]]
+    worked = {b["tool_use_id"] for b in blocks if "tool_use_id" in b and not b.get("is_error")}
+    for block in blocks:
+        if block["type"] == "tool_use" and block["id"] in worked and "path" in block["input"]:
+            with suppress(LookupError, ValueError):  # This conversation may have had other tools.
+                if (effect := check(agent, block).effect).target == block["input"]["path"]:
+                    files[effect.target] = files.pop(effect.target, False) or effect.kind == "edit"
+    agent.state["files"] = files = dict(list(files.items())[-MAX_FILES:])
     return "\n".join(f"{'edited' if edited else 'read'} {path}" for path, edited in files.items())
 
 
-def facts(agent: Agent, unseen: list[Block]) -> list[Block]:
+def exact_facts(agent: Agent, unseen: list[Block]) -> list[Block]:
     texts = {heading: get(agent) for heading, get in agent.shared(Kept).items()}
     request = agent.conversation.recall("request", str, "")
     already_there = text_of(unseen)
@@ -65,7 +55,7 @@ def facts(agent: Agent, unseen: list[Block]) -> list[Block]:
     return [section(heading, text) for heading, text in texts.items() if text]
 
 
-def as_text(agent: Agent, seen: list[Message], unseen: list[Block]) -> list[Block]:
+def unseen_as_text(agent: Agent, seen: list[Message], unseen: list[Block]) -> list[Block]:
     """Results become plain text. Their calls are gone, and a result without its call is a 400."""
     calls = {b["id"]: b for b in seen[-1]["content"] if b["type"] == "tool_use"} if seen else {}
     # The window may have proved smaller than we thought when these came in.

@@ -15,10 +15,9 @@ ROUND_SHARE = 0.25  # of the window, for all the results of one reply
 PREVIEW = 4_000  # characters
 
 
-def attach(agent: Agent) -> None:
+def set_up(agent: Agent) -> None:
     agent.command_output = 2_000_000  # A long output now has somewhere to go.
-    agent.around_tool.append(spill)
-    agent.on_start.append(lambda agent: agent.read_only_roots.append(folder(agent)))
+    agent.on_start.append(lambda agent: agent.folders.readable.append(folder(agent)))
 
 
 def spill(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
@@ -50,4 +49,4 @@ def save(agent: Agent, text: str) -> Path:
 
 
 def folder(agent: Agent) -> Path:
-    return agent.store / "results"
+    return agent.folders.store / "results"

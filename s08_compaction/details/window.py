@@ -1,10 +1,8 @@
-"""How big the model's window is, and how much of it the next request will take."""
+"""How big the model's context window is."""
 
 from common.agent import Agent
-from common.runtime.start.flags import positive
-from common.text import text_in
+from common.flags import positive
 from common.types import SetupError
-from s08_compaction.idea import split
 
 USUAL = 200_000  # tokens, for a model that is not known, until its server says otherwise
 SMALLEST = 2_000
@@ -15,7 +13,7 @@ class Learned(dict[str, int]):
     """The windows that a server has named in an error, by model."""
 
 
-def attach(agent: Agent) -> None:
+def set_up(agent: Agent) -> None:
     about = "the model's window (default: from the model's id)"
     agent.flags.add_argument("--context-window", metavar="TOKENS", type=positive, help=about)
     agent.on_start.append(check_flag)
@@ -39,10 +37,3 @@ def learn(agent: Agent, named: int | None) -> None:
 
 def characters(agent: Agent, share: float) -> int:
     return int(size(agent) * share * BYTES_PER_TOKEN)
-
-
-def tokens_used(agent: Agent) -> int:
-    """The API's own count at the last reply, plus an estimate for what has been added since."""
-    _, unseen = split(agent.messages)
-    added = "".join(map(text_in, unseen))
-    return agent.conversation.context_tokens + len(added.encode()) // BYTES_PER_TOKEN

@@ -3,10 +3,10 @@
 from copy import deepcopy
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
-from common.runtime.offline.script import blocks_of
 from common.text import count, text_of
 from common.types import Message
+from course.exercises.checking import about, require
+from course.offline.script import blocks_of
 
 REQUEST = "Rename `total`, but NOT in the tests."
 SUMMARY = "We have read one file."

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import Failure, call
 from common.text import count, text_in, text_of
 from common.types import Block, Halt, Message, Overflow
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import Failure, call
 from s08_compaction import idea
 from s08_compaction.details.compaction import DETAILS
-from s08_compaction.details.summary import ASK
+from s08_compaction.idea import ASK
 
 REQUEST, SUMMARY, UNSEEN = "Rename it, but NOT in the tests.", "We read a file.", "the new result"
 REPLY = [{"type": "text", "text": "Done."}]

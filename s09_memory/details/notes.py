@@ -8,9 +8,9 @@ import unicodedata
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.saved.files import write_text
 from common.text import shorten
-from s09_memory.idea import MAX_NOTE
+
+MAX_NOTE = 2_000  # characters
 
 
 class Skipped(set[str]):
@@ -19,7 +19,7 @@ class Skipped(set[str]):
 
 class Notes:
     def __init__(self, agent: Agent) -> None:
-        self.folder = agent.store / "memory"
+        self.folder = agent.folders.store / "memory"
         self.warn, self._skipped = agent.display.warn, agent.shared(Skipped)
 
     def stamps(self) -> dict[str, int]:
@@ -66,18 +66,11 @@ class Notes:
             self._cannot_read(file, error)
         return ""
 
-    def save(self, name: str, text: str) -> str:
-        file = self.file(name)
-        if corrected := file.exists():
-            self._keep_a_copy(file)
-        write_text(file, text.strip() + "\n")
-        return f"{'Corrected' if corrected else 'Saved'} the note {file.stem}."
-
     def forget(self, name: str) -> str:
         file = self.file(name)
         if not file.exists():
             raise LookupError(f"there is no note {name!r}. Find its name with recall.")
-        self._keep_a_copy(file)
+        self.keep_a_copy(file)
         file.unlink()
         return f"Forgot the note {file.stem}."
 
@@ -89,7 +82,7 @@ class Notes:
             raise ValueError(f"{name!r} is no name for a note. Use up to 60 letters, digits or -.")
         return self.folder / f"{name.replace(' ', '-')}.md"
 
-    def _keep_a_copy(self, file: Path) -> None:
+    def keep_a_copy(self, file: Path) -> None:
         """The model can be wrong about what is out of date."""
         (self.folder / "old").mkdir(exist_ok=True)
         shutil.copy(file, self.folder / "old" / f"{file.stem}.{time.time_ns()}.md")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
+from course.exercises.checking import about, require
 
 NOTES = {
     "till": "Close the till at night.",

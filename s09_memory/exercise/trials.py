@@ -1,10 +1,10 @@
 """The checks of `oneloop build s09`."""
 
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import Seen, call
 from common.text import count
 from common.types import Outcome, Turn
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import Seen, call
 from s09_memory import idea
 from s09_memory.details.notes import Notes
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from sqlite3 import Row
 
 from common.text import clip_line
-from s10_task_graph.details.board import Board
-from s10_task_graph.idea import READY, column
+from s10_task_graph.idea import READY, Board, column
 
 MAX_SHOWN = 50
 STATES = ("claimed", "ready", "failed", "blocked", "completed")  # the most pressing first
@@ -37,7 +36,7 @@ def draw(board: Board) -> str:
 
     counts = Counter(task["state"] for task in tasks)
     totals = ", ".join(f"{counts[state]:,} {state}" for state in STATES if counts[state])
-    more = f"; {MAX_SHOWN} are shown" * (len(tasks) > MAX_SHOWN)
+    more = f"; {MAX_SHOWN} are shown" if len(tasks) > MAX_SHOWN else ""
     lines = [*branch("", ""), totals + more] if tasks else ["There are no tasks."]
     if damaged:
         where = f"Mend or delete their rows in {board.store / 'tasks.sqlite'}"
@@ -46,8 +45,8 @@ def draw(board: Board) -> str:
 
 
 def line(task: Row, other_needs: list[str]) -> str:
-    owner = f" by {task['owner']}" * (task["state"] == "claimed")
-    needs = f" (needs {', '.join(map(str, other_needs))})" * bool(other_needs)
-    note = f" - {task['note']}" * (task["state"] == "failed" and bool(task["note"]))
+    owner = f" by {task['owner']}" if task["state"] == "claimed" else ""
+    needs = f" (needs {', '.join(map(str, other_needs))})" if other_needs else ""
+    note = f" - {task['note']}" if task["state"] == "failed" and task["note"] else ""
     text = f"{task['id']} [{task['state']}{owner}] {task['subject']}{needs}{note}"
     return clip_line(text, 200)

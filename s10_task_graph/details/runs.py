@@ -2,9 +2,9 @@
 
 import secrets
 from pathlib import Path
-from sqlite3 import Connection
+from typing import IO
 
-from common.runtime.saved.database import hold
+from common.runtime.saved.files import hold
 
 
 class Run:
@@ -12,7 +12,7 @@ class Run:
 
     def __init__(self) -> None:
         self.id = secrets.token_hex(8)
-        self._lock: Connection | None = None
+        self._lock: IO[bytes] | None = None
 
     def announce(self, store: Path) -> None:
         self._lock = self._lock or hold(lock_file(store, self.id))

@@ -1,7 +1,6 @@
 """The board, as four tools and a slash command."""
 
 from collections.abc import Sequence
-from sqlite3 import Row
 from typing import Annotated, Literal
 
 from annotated_types import Len, MaxLen
@@ -10,31 +9,17 @@ from common.agent import Agent
 from common.runtime.saved.damage import needs_a_file
 from common.text import count
 from common.tools import Effect, tool
-from s10_task_graph.details.board import Board
 from s10_task_graph.details.drawing import draw
 from s10_task_graph.details.runs import Run
+from s10_task_graph.idea import board_of, briefing, column
 
 Id = Annotated[str, Len(1, 60)]
-LEAD = "lead"  # the agent that the user talks to
 MAX_NAMED = 20  # tasks that became ready
-
-
-def attach(agent: Agent) -> None:
-    agent.add_tools(*TOOLS, inherited=False)
-    set_up(agent)
 
 
 def set_up(agent: Agent) -> None:
     agent.slash_commands["/tasks"] = show_tasks
-    agent.on_close.append(lambda agent: agent.shared(Run).end(agent.store))
-
-
-def board_of(agent: Agent) -> Board:
-    return Board(agent.store, agent.shared(Run), name_of(agent))
-
-
-def name_of(agent: Agent) -> str:
-    return agent.name or LEAD
+    agent.on_close.append(lambda agent: agent.shared(Run).end(agent.folders.store))
 
 
 @tool(lambda args: Effect("bookkeeping"))
@@ -82,18 +67,14 @@ def task_update(
 TOOLS = task_create, task_list, task_claim, task_update
 
 
-def briefing(board: Board, task: Row) -> str:
-    lines = [f"Your task is {task['id']}: {task['subject']}", task["description"], task["note"]]
-    lines += [f"From {t['id']}: {t['note']}" for t in board.needed_by(task["id"]) if t["note"]]
-    return "\n".join(filter(None, lines))
-
-
 @needs_a_file
 def show_tasks(agent: Agent, word: str) -> None:
     """the task graph"""
     if word == "clear":
-        try:
-            board_of(agent).clear()
-        except ValueError as error:
-            agent.display.warn(str(error))
+        with board_of(agent).open() as db:
+            if claimed := column(db, "SELECT id FROM tasks WHERE status = 'claimed'"):
+                agent.display.warn(f"Somebody is at work on {claimed[0]}. Have it released first.")
+            else:
+                db.execute("DELETE FROM tasks")
+                db.execute("DELETE FROM needs")
     agent.display.say(draw(board_of(agent)))

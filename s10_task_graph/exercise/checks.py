@@ -8,7 +8,7 @@ from functools import partial
 from threading import Timer
 from typing import Any
 
-from common.runtime.exercises.checking import Unmet, about, require
+from course.exercises.checking import Unmet, about, require
 
 BOARD = """
 CREATE TABLE tasks (id, status, owner);

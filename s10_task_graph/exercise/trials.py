@@ -6,12 +6,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial
-from common.runtime.offline.script import call
-from s10_task_graph.details.board import Board
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial
+from course.offline.script import call
 from s10_task_graph.details.runs import Run
-from s10_task_graph.idea import find
+from s10_task_graph.idea import Board, find
 
 FAILED = "Treating a failed task as finished"
 WORDS = "Don't round up."  # The ' breaks SQL that is put together with an f-string.

@@ -1,1 +1,1 @@
-"""What real use adds to idea.py: formats, limits, storage and edge cases."""
+"""What real use adds to idea.py: formats, limits and edge cases."""

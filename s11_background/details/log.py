@@ -1,13 +1,12 @@
 """A job's output, in a file that cannot fill the disk. When it is full, the older half goes."""
 
 import codecs
-from collections.abc import Iterator
-from concurrent.futures import wait
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable
+from concurrent.futures import Future, wait
 from threading import Lock
 from typing import IO
 
+from common.agent import Agent
 from common.runtime.system.commands import Process
 from common.runtime.system.threads import in_thread
 
@@ -15,22 +14,27 @@ MAX_BYTES = 10_000_000
 TAIL = 1_000  # bytes in the notice that says that a job has ended
 
 
+def next_job_id(agent: Agent, taken: Iterable[int]) -> int:
+    """Numbers go on after a restart, so that an old result in the history names no new job."""
+    id: int = max([agent.conversation.recall("last_job", int, 0), *taken]) + 1
+    agent.state.update(last_job=id, has_jobs=True)
+    return id
+
+
 class Log:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(b"")
+    def __init__(self, agent: Agent, id: int) -> None:
+        self.path = agent.folders.store / "jobs" / f"{agent.conversation.id}-{id}.log"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_bytes(b"")
+        self._copiers: list[Future[None]] = []
         # Positions in all that the job has printed: where the file starts and ends, and the reader.
         self._start = self._end = self._read = 0
         self._problem = ""
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")  # A piece may split an é.
         self._lock = Lock()
 
-    @contextmanager
-    def recording(self, process: Process) -> Iterator[None]:
-        copiers = [in_thread(self._copy, pipe) for pipe in (process.stdout, process.stderr)]
-        yield
-        wait(copiers, timeout=1)  # A process that left the group may hold a pipe open.
+    def record(self, process: Process) -> None:
+        self._copiers = [in_thread(self._copy, pipe) for pipe in (process.stdout, process.stderr)]
 
     def _copy(self, pipe: IO[bytes]) -> None:
         with pipe:
@@ -62,11 +66,13 @@ class Log:
             lost = max(self._start - self._read, 0)
             data = self._bytes(self._read, size)
             self._read += lost + len(data)
-            before = f"[{lost:,} earlier bytes are no longer kept.]\n" * bool(lost)
+            before = f"[{lost:,} earlier bytes are no longer kept.]\n" if lost else ""
             left = self._end - self._read
-            after = f"\n[{left:,} more bytes. Call job_output again.]" * bool(left)
+            after = f"\n[{left:,} more bytes. Call job_output again.]" if left else ""
             return before + self._decoder.decode(data) + after + self._problem
 
     def tail(self) -> str:
+        """The end of the output, for a process that has ended."""
+        wait(self._copiers, timeout=1)  # A process that left the group may hold a pipe open.
         with self._lock:
             return self._bytes(self._end - TAIL).decode(errors="replace").rstrip() + self._problem

@@ -5,9 +5,9 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
-from common.runtime.offline.script import blocks_of
 from common.text import count
+from course.exercises.checking import about, require
+from course.offline.script import blocks_of
 
 
 class NeverWaits(SimpleQueue[str]):

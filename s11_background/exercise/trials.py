@@ -7,12 +7,12 @@ from subprocess import TimeoutExpired
 from typing import Any
 
 from common.inbox import Inbox, Notice
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import call
 from common.runtime.system.threads import in_thread
 from common.text import count
 from common.tools import check, run_tool
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import call
 from s11_background import idea
 
 PATIENCE = 2  # seconds, which only a wrong answer uses up

@@ -2,13 +2,13 @@
 
 from contextlib import AbstractContextManager
 from datetime import datetime
-from pathlib import Path
 from sqlite3 import Connection, Row
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from common.agent import Agent
 from common.runtime.saved.database import transaction
+from common.runtime.system.current import SYSTEM
 from common.text import clip_line
-from s12_cron import idea
 
 # AUTOINCREMENT never gives an id out twice, so an old notice cannot claim a new schedule.
 SCHEMA = [
@@ -18,20 +18,32 @@ SCHEMA = [
 MAX_SCHEDULES = 50
 LAST_MOMENT = 3e10  # in the year 2920; Python's dates have an end
 EXAMPLE = "Give five fields (minute hour day month weekday), as in 0 9 * * 1-5."
+ONLY_WHILE_OPEN = f"""Schedules fire only while this program is open, in this workspace.
+To run while it is closed, have {SYSTEM.scheduler} start it with `--workspace DIR -p PROMPT`."""
 
 
-class Schedules(idea.Schedules):
-    def __init__(self, store: Path) -> None:
-        self.path = store / "schedules.sqlite"
+class Checked(dict[tuple[object, ...], str]):
+    """What is wrong with each row, so that we parse a row once, and not every second."""
+
+
+class Schedules:
+    def __init__(self, agent: Agent) -> None:
+        self.path = agent.folders.store / "schedules.sqlite"
+        self._checked, self._warn = agent.shared(Checked), agent.display.warn
 
     def open(self) -> AbstractContextManager[Connection]:
         return transaction(self.path, SCHEMA)
 
-    def next_after(self, row: Row, now: float) -> float | None:
-        return next_slot(row["schedule"], row["zone"], now) if row["recurring"] else None
+    def rows_that_can_fire(self) -> list[Row]:
+        return [row for row in self.rows() if self.can_fire(row)]
 
-    def due(self, now: float) -> list[Row]:
-        return super().due(now) if self.path.exists() else []  # Looking makes no file.
+    def can_fire(self, row: Row) -> bool:
+        """A damaged row is named once. It is kept, and it never fires."""
+        if (key := tuple(row)) not in self._checked:
+            self._checked[key] = self.damage(row)
+            if self._checked[key]:
+                self._warn(self._checked[key])
+        return not self._checked[key]
 
     def create(self, schedule: str, zone: str, prompt: str, recurring: bool, now: float) -> str:
         from tzlocal import get_localzone_name

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
+from course.exercises.checking import about, require
 
 IN_TICK = "Using the slot up in `tick`"
 ONE_SLOT = "Moving `due` on by one slot"

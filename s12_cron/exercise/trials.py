@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from sqlite3 import Connection
 
 from common.inbox import Inbox, Notice
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import call
 from common.waiting import wake
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import call
 from s12_cron import idea
 from s12_cron.details.schedules import Schedules
 
@@ -94,7 +94,7 @@ def check_a_claim(trial: Trial) -> None:
 def check_two_programs(trial: Trial) -> None:
     """Of two programs that try for one slot, just one gets it."""
     table = start(trial, "Shared.", "Deleted.", "Raced.")
-    other = Table(trial.agent.store)
+    other = Table(trial.agent.folders.store)
     other.claim(1, NINE)
     other.delete(2)
     for id, case in (1, "that another program has just run"), (2, "that has been deleted"):
@@ -125,7 +125,7 @@ def check_taking_a_notice(trial: Trial) -> None:
     for schedules, wanted, case in (
         (table, True, "a claim at clock.now() that succeeds"),
         (table, False, "a claim that fails, since the slot is used up"),
-        (Broken(trial.agent.store), False, "a claim that raises"),
+        (Broken(trial.agent.folders.store), False, "a claim that raises"),
     ):
         clock.queued[1], clock.queued[2] = Notice("One.", "schedule"), Notice("Two.", "schedule")
         with suppress(OSError):

@@ -2,14 +2,12 @@
 
 import itertools
 from collections.abc import Callable
-from functools import partial
 
 from common.agent import Agent
 from common.marks import LOOK_ONLY
 from common.tools import Call, failure
 from common.types import Block, Halt, Message, Output
-from s02_tool_use.details.paths import in_reach
-from s02_tool_use.idea import real_path
+from s02_tool_use.idea import in_reach, real_path
 from s10_task_graph.details.tasks import task_update
 from s13_agent_teams.details.worktree import Worktree
 
@@ -19,11 +17,6 @@ MAX_STEPS = 500  # of all the teammates together, in one run
 class Steps:
     def __init__(self) -> None:
         self.taken = itertools.count(1)
-
-
-def attach(teammate: Agent, worktree: Worktree) -> None:
-    teammate.around_model.append(count_step)
-    teammate.around_tool += [stay_home, partial(commit_first, worktree)]
 
 
 def count_step(
@@ -42,11 +35,9 @@ def stay_home(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Outp
     return inner(call)
 
 
-def commit_first(
-    worktree: Worktree, agent: Agent, inner: Callable[[Call], Output], call: Call
-) -> Output:
+def commit_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """Completing a task starts those that need it, and they can see only commits."""
     completes = call.name == task_update.name and call.args["status"] == "completed"
-    if completes and (changes := worktree.uncommitted()):
+    if completes and (changes := Worktree(agent, agent.name).uncommitted()):
         return failure(RuntimeError(f"commit or remove these first:\n{changes}"))
     return inner(call)

@@ -2,11 +2,13 @@
 
 import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from sqlite3 import Connection
+from typing import IO
 
 from common.agent import Agent
-from common.runtime.saved.database import hold
+from common.runtime.saved.files import hold
 from common.runtime.system.commands import lacking
 from common.text import clip_line, count
 from s03_permissions.details.git_programs import HOOK, programs_named
@@ -23,21 +25,26 @@ NOT_TRUSTED = (
     "which git may run and the user has not trusted. They can start again and trust it, or take "
     "it out of the config."
 )
+INHERITED = (
+    "It does NOT start from HEAD. It takes up this unmerged work of an earlier teammate of that "
+    "name, and a merge would bring it. If you do not want that work, spawn another name."
+)
 
 
 class Worktree:
     def __init__(self, agent: Agent, name: str) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9-]{0,29}", name):
             raise ValueError(f"{name!r} is no name. Use up to 30 lower-case letters, digits and -.")
-        self.agent, self.name, self.project = agent, name, agent.project
-        self.folder = agent.store / "worktrees" / name
+        self.agent, self.name, self.project = agent, name, agent.folders.project
+        self.folder = agent.folders.store / "worktrees" / name
         self.branch = branch_of(name)
         self.base = f"refs/oneloop/{name}"  # the latest of the user's commits that the branch has
-        self.inherited = ""  # what an earlier teammate of this name left in it
-        self._lock: Connection | None = None
+        self.starting_point = "It sees only what has been committed."
+        self._lock: IO[bytes] | None = None
 
-    def open(self) -> Path:
-        """Make the worktree, or take up the one that an earlier teammate of this name left."""
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """The block makes the worktree, unless an earlier teammate of this name left its work."""
         if problem := lacking("git"):
             raise RuntimeError(f"teammates work in git worktrees, and {problem}")
         if not (self.project / ".git").exists() or not exists(self.project, "HEAD"):
@@ -46,7 +53,11 @@ class Worktree:
         if not self._hold():
             raise RuntimeError(f"{self.name} is at work in another program. Choose another name.")
         try:
-            self._take_up_or_create()
+            commits = self.own_commits() if exists(self.project, self.branch) else []
+            self._clear_the_way(from_head=not commits)
+            yield
+            if left := "\n".join([*self._subjects(commits), self.uncommitted()]).strip():
+                self.starting_point = f"{INHERITED}\n{left}"
         except GitError:
             self._release()
             raise
@@ -58,15 +69,6 @@ class Worktree:
         refs = Path("refs/heads", self.branch).parent
         writable = [shared / "objects", shared / refs, shared / "logs" / refs]
         self.agent.shared(Repositories)[self.folder] = Repository(shared, own, writable)
-        return self.folder
-
-    def _take_up_or_create(self) -> None:
-        commits = self.own_commits() if exists(self.project, self.branch) else []
-        if self.is_whole() and not commits and not self._holds_work():
-            git(self.project, "worktree", "remove", str(self.folder))  # It may be far behind HEAD.
-        if not self.is_whole():
-            self._create(from_head=not commits)
-        self.inherited = "\n".join([*self._subjects(commits), self.uncommitted()]).strip()
 
     def is_whole(self) -> bool:
         """git writes the index last. Without one, the next commit would delete every file."""
@@ -74,7 +76,11 @@ class Worktree:
         is_linked = (self.folder / ".git").is_file() and succeeds(self.folder, *index)
         return is_linked and Path(git(self.folder, *index)).exists()
 
-    def _create(self, from_head: bool) -> None:
+    def _clear_the_way(self, from_head: bool) -> None:
+        if self.is_whole():
+            if not from_head or self._holds_work():
+                return
+            git(self.project, "worktree", "remove", str(self.folder))  # It may be far behind HEAD.
         if self.folder.exists():  # A crash left it half-made, and we cannot tell what is in it.
             (self.folder / ".git").unlink(missing_ok=True)
             if any(self.folder.iterdir()):
@@ -82,9 +88,8 @@ class Worktree:
         if from_head:
             git(self.project, "update-ref", self.base, "HEAD")
             git(self.project, "update-ref", f"refs/heads/{self.branch}", self.base)
-        # One --force is for a folder that git still lists, and the other for one that it locked.
-        options = "--force", "--force", "--no-checkout"
-        git(self.project, "worktree", "add", *options, str(self.folder), self.branch)
+
+    def check_out(self) -> None:
         try:
             self._require_trust()  # Again, because some config may apply to this branch alone.
             git(self.folder, "reset", "--hard", "--no-recurse-submodules")
@@ -193,7 +198,9 @@ class Worktree:
             self._release()
 
     def _hold(self) -> bool:
-        self._lock = self._lock or hold(self.agent.store / "locks" / f"worktree-{self.name}")
+        self._lock = self._lock or hold(
+            self.agent.folders.store / "locks" / f"worktree-{self.name}"
+        )
         return self._lock is not None
 
     def _release(self) -> None:

@@ -7,7 +7,7 @@ task back after each turn, and a `release` with nothing held does nothing.
 from contextlib import suppress
 from typing import Any
 
-from common.runtime.exercises.checking import Unmet, about, require
+from course.exercises.checking import Unmet, about, require
 
 TASKS_FIRST = "Taking tasks before mail"
 POLLING = "Asking the model whether there is work"

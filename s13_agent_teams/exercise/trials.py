@@ -4,11 +4,11 @@ from collections.abc import Callable
 from sqlite3 import Row
 
 from common.inbox import Inbox, Notice
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial
-from common.runtime.offline.script import Failure, Seen, call
 from common.types import Halt
-from s10_task_graph.details.tasks import board_of
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial
+from course.offline.script import Failure, Seen, call
+from s10_task_graph.idea import board_of
 from s13_agent_teams import idea
 
 TASKS_FIRST = "Taking tasks before mail"

@@ -13,7 +13,7 @@ from s03_permissions.details import settings_files
 from s03_permissions.details.settings import Settings
 from s03_permissions.details.settings_files import SettingsFile
 from s03_permissions.details.trust import trusted
-from s14_mcp.details.connection import Connection
+from s14_mcp.details.connection import Server
 from s14_mcp.details.convert import valid_part
 
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
@@ -28,8 +28,8 @@ PASSED_ON = re.compile(r"(?i:(https?|all|no)_proxy)|\w*(CA_CERTS|CA_BUNDLE)|SSL_
 SHAPES = {str: "a string", list: "a list of strings", dict: "an object of strings"}
 
 
-def trusted_servers(agent: Agent) -> list[Connection]:
-    path, files = agent.project / ".mcp.json", agent.shared(Settings).files
+def trusted_servers(agent: Agent) -> list[Server]:
+    path, files = agent.folders.project / ".mcp.json", agent.shared(Settings).files
     disabled = [name for file in files for name in file.get("disabledMcpjsonServers", list)]
     try:
         data = read_json(path)
@@ -48,17 +48,17 @@ def trusted_servers(agent: Agent) -> list[Connection]:
             del entries[name]
     # The user sees the entries as written, so no secret is shown and no variable is hidden.
     claims = [f"{name}: {json.dumps(entry, ensure_ascii=False)}" for name, entry in entries.items()]
-    connections = []
+    servers = []
     for name, entry in entries.items() if trusted(agent, "MCP servers", claims) else []:
         try:
-            log = agent.store / "mcp" / f"{valid_part(name, 32)}.log"
-            connections.append(Connection(name, parse_entry(agent, entry), agent.project, log))
+            log = agent.folders.store / "mcp" / f"{valid_part(name, 32)}.log"
+            servers.append(Server(name, parse_entry(agent, entry), agent.folders.project, log))
         except ValueError as error:
             agent.display.warn(f"In {path}, the server {name} is skipped: {error}.")
             continue
         if unread := ", ".join(sorted(entry.keys() - KNOWN)):
             agent.display.warn(f"In {path}, these keys of {name} do nothing: {unread}")
-    return connections
+    return servers
 
 
 def forbidding(files: list[SettingsFile], server: str) -> Path | None:

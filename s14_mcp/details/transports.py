@@ -4,18 +4,19 @@ import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 from common.runtime.system.current import SYSTEM
+from s14_mcp.details.connection import Server
 
 
 @asynccontextmanager
-async def open_transport(entry: dict[str, Any], folder: Path, log: Path) -> AsyncIterator[Any]:
+async def open_transport(server: Server) -> AsyncIterator[Any]:
     from httpx2 import AsyncClient, Timeout
     from mcp.client.stdio import StdioServerParameters, stdio_client
     from mcp.client.streamable_http import streamable_http_client
 
+    entry, folder, log = server.entry, server.folder, server.log
     if entry["type"] != "stdio":
         async with AsyncClient(headers=entry["headers"], timeout=Timeout(30, read=None)) as http:
             yield streamable_http_client(
@@ -36,5 +37,5 @@ async def open_transport(entry: dict[str, Any], folder: Path, log: Path) -> Asyn
             )
         command, *args = SYSTEM.tied([os.path.abspath(found), *args])
         env = {"PYTHONIOENCODING": "utf-8"} | entry["env"]  # as MCP is, even on Windows
-        server = StdioServerParameters(command=command, args=args, env=env, cwd=folder)
-        yield stdio_client(server, stderr)
+        process = StdioServerParameters(command=command, args=args, env=env, cwd=folder)
+        yield stdio_client(process, stderr)

@@ -5,7 +5,7 @@ import sys
 from tempfile import TemporaryFile
 from typing import Any, TextIO
 
-from common.runtime.exercises.checking import Unmet, about, require, starts_a_process
+from course.exercises.checking import Unmet, about, require, starts_a_process
 
 
 def send(work: Any, message: dict[str, Any]) -> Any:

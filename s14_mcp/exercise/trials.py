@@ -7,10 +7,10 @@ from functools import partial
 from threading import Event
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import call
 from common.tools import Args, Effect, Tool
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import call
 from s14_mcp import idea
 from s14_mcp.details.servers import DETAILS, with_their_tools
 from s14_mcp.idea import Json

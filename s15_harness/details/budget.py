@@ -4,14 +4,9 @@ import math
 from argparse import ArgumentTypeError
 
 from common.agent import Agent
-from common.runtime.client.known import how_to_price
-from common.runtime.start.flags import positive
+from common.flags import positive
+from common.runtime.formats.known import how_to_price
 from common.types import SetupError
-
-
-def attach(agent: Agent) -> None:
-    add_flags(agent)
-    agent.on_start.append(set_budget)
 
 
 def add_flags(agent: Agent) -> None:

@@ -11,8 +11,9 @@ from common.text import clip, count, text_in
 from common.types import Outcome
 from s04_hooks.details import hooks
 from s08_compaction.details import window
+from s08_compaction.idea import tokens_used
 from s13_agent_teams.details.team import Team
-from s14_mcp.details.servers import add_tools
+from s14_mcp.idea import add_tools
 
 KEYS = """Tab completes a command or an @path, Shift-Tab changes the mode, Alt-Enter adds a line.
 During a turn, a line steers it and Esc stops it. Ctrl-D quits."""
@@ -22,11 +23,6 @@ TEAM_AT_WORK = Outcome(
 )
 PARTS = {"tool_use": "tool calls", "tool_result": "tool results"}
 PARTS |= dict.fromkeys(["thinking", "reasoning"], "thinking")
-
-
-def attach(agent: Agent) -> None:
-    agent.slash_commands.update(COMMANDS)
-    agent.on_start.append(offer_completions)
 
 
 def offer_completions(agent: Agent) -> None:
@@ -67,7 +63,7 @@ def show_context(agent: Agent, _: str) -> None:
             sizes[PARTS.get(block["type"], other)] += len(json.dumps(block, ensure_ascii=False))
 
     # The API counts only the whole, so each part gets its share by length.
-    counted = saved.context_tokens and window.tokens_used(agent)
+    counted = saved.context_tokens and tokens_used(agent)
     tokens, size = counted or sizes.total() // window.BYTES_PER_TOKEN, window.size(agent)
     agent.display.say(f"About {tokens:,} of {size:,} tokens ({tokens / size:.0%})")
     for part, characters in sizes.most_common():

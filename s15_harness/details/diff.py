@@ -14,7 +14,7 @@ from s03_permissions.details.question import COLOURS
 from s03_permissions.details.settings import Settings
 from s03_permissions.details.settings_files import repository_top
 from s15_harness.details import undo_store
-from s15_harness.details.undo import content_of
+from s15_harness.details.undo_store import content_of
 
 MAX_LINES = 1_000
 

@@ -12,7 +12,7 @@ from common.agent import Agent
 from common.runtime.saved.files import write_text
 from common.runtime.system.commands import Process, spawn
 from common.tools import stop_if_cancelled
-from s01_agent_loop.details.capture import capture
+from s01_agent_loop.idea import wait_for
 from s02_tool_use.details.accents import ACCENTED, any_spelling
 from s02_tool_use.details.disk import read_whole
 from s02_tool_use.details.encoding import BOM, encoding_of
@@ -64,7 +64,7 @@ def git_grep(agent: Agent, folder: Path, args: list[str]) -> str:
 
 
 def output_of(agent: Agent, process: Process) -> str:
-    ended = capture(process, SECONDS, agent.cancel, keep=2_000_000)
+    ended = wait_for(process, SECONDS, agent.cancel, keep=2_000_000)
     stop_if_cancelled(agent)
     if ended.exit_code is None:
         raise TimeoutError(f"the search took over {SECONDS} s. Narrow the path or the pattern.")

@@ -13,7 +13,7 @@ from common.text import clip
 from common.tools import Call, Effect, tool
 from s02_tool_use.details.encoding import BOM
 from s02_tool_use.idea import locate
-from s03_permissions.details.needs import may_read
+from s03_permissions.details.files import may_read
 from s03_permissions.details.protected import is_private
 from s13_agent_teams.details.git import succeeds
 from s15_harness.details.git_grep import matches

@@ -20,7 +20,11 @@ def resume(agent: Agent, which: str) -> Outcome | None:
     """go back to an earlier conversation, by its number in the list or its id"""
     if agent.shared(Team).active():
         return TEAM_AT_WORK
-    others = (path for path in saved(agent.home, agent.store.name) if is_another(agent, path))
+    others = (
+        path
+        for path in saved(agent.folders.home, agent.folders.store.name)
+        if is_another(agent, path)
+    )
     listed = {str(number): path for number, path in enumerate(islice(others, LISTED), 1)}
     if not (which := which or choose(agent, listed)):
         return None
@@ -29,7 +33,9 @@ def resume(agent: Agent, which: str) -> Outcome | None:
         return Outcome("misconfigured", problem=f"This is conversation {now.id}.")
     earlier = Conversation(now.path.parent, now.about, agent.display.warn)
     try:  # First, so that one which cannot be opened costs us nothing.
-        earlier.load(find_saved(agent.home, agent.store, now.about["chapter"], wanted))
+        earlier.load(
+            find_saved(agent.folders.home, agent.folders.store, now.about["chapter"], wanted)
+        )
     except SetupError as error:
         return Outcome("misconfigured", problem=str(error))
     switch_to(agent, earlier, "resume")

@@ -10,7 +10,7 @@ from common.agent import Agent
 from common.text import without_braces
 from common.types import Block, Message
 from s02_tool_use.idea import real_path
-from s03_permissions.details.needs import as_in_project, may_read
+from s03_permissions.details.files import as_in_project, may_read
 from s03_permissions.details.rules import gitignore
 from s06_subagents.details.frontmatter import Document, bases, load_each, markdown_files
 
@@ -35,7 +35,7 @@ class Waiting(list[RuleFile]):
 
 def find_rule_files(agent: Agent) -> Iterator[RuleFile]:
     for base in dict.fromkeys(bases(agent)):
-        root = agent.project if base == agent.user_home else base
+        root = agent.folders.project if base == agent.folders.user_home else base
         paths = markdown_files(base / ".claude/rules")
         yield from load_each(agent, paths, partial(parse_rule, agent, root), optional=True)
 

@@ -9,26 +9,17 @@ from functools import partial
 
 from common.agent import Agent
 from common.runtime.display.excerpt import without_colour
-from common.runtime.system.commands import start_command
 from common.text import text_of
 from common.tools import dispatch
 from common.types import INTERRUPTED, Block, Message, Outcome, Turn
-from s01_agent_loop.details.capture import capture
-from s04_hooks.details.events import fire
-from s04_hooks.idea import Event, from_hooks
+from s01_agent_loop.idea import start_shell, wait_for
+from s04_hooks.idea import Event, fire, from_hooks
 
 MAX_MENTIONS = 10
 SECONDS = 600  # for a !command
 MENTION = re.compile(r"""(?<![^\s(])@(?:"([^"\n]+)"|(\S+?)(?=[.,;:!?)']*(?:\s|$)))""")
 FOR_THE_PROMPT = re.compile(r"/[\w:-]+(\s|$)|!|(exit|quit)$|call \S+ ")  # `call` is for --model you
 STEERING = "[The user wrote this while you were working]"
-
-
-def set_up(agent: Agent) -> None:
-    agent.around_model.append(steer)
-    agent.around_turn.insert(0, add_mentions)  # inside the hooks, which may refuse the prompt
-    agent.slash_commands["!"] = run_command
-    agent.on_start.append(offer_paths)
 
 
 def steer(
@@ -91,7 +82,7 @@ def complete_path(agent: Agent, typed: str) -> list[str]:
     with suppress(OSError, ValueError):
         for entry in os.scandir(agent.workspace / os.path.expanduser(folder)):
             if entry.name.lower().startswith(start) and (start or entry.name[0] != "."):
-                paths.append(folder + entry.name + "/" * entry.is_dir())
+                paths.append(folder + entry.name + ("/" if entry.is_dir() else ""))
     return [typed[: found.start()] + (f'@"{p}"' if " " in p else f"@{p}") for p in sorted(paths)]
 
 
@@ -100,9 +91,9 @@ def run_command(agent: Agent, command: str) -> Outcome | None:
     if not command:
         return Outcome("misconfigured", problem="Put a command after the !, as in !git status")
     # Only a person's own typing leaves the sandbox. A piped line may be anyone's.
-    start = start_command if agent.display.attended else agent.start_command
+    start = start_shell if agent.display.attended else agent.start_command
     with agent.display.waiting("running"):
-        ended = capture(start(agent, command), SECONDS, agent.cancel, agent.command_output)
+        ended = wait_for(start(agent, command), SECONDS, agent.cancel, agent.command_output)
     printed = without_colour("\n".join(filter(None, [ended.stdout, ended.stderr])))
     how = "stopped" if ended.exit_code is None else f"exit={ended.exit_code}"
     agent.display.say(printed)

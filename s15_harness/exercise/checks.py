@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from common.runtime.exercises.checking import about, require
+from course.exercises.checking import about, require
 
 
 def _content(path: Path) -> bytes | None:

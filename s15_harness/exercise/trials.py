@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.exercises.checking import about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import call
 from common.types import Block
+from course.exercises.checking import about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import call
 from s04_hooks.idea import Event, Reaction, on
 from s15_harness import idea
 from s15_harness.code import build

@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 
 from common.agent import Agent
-from common.runtime.start.launch import chosen_flags
+from common.flags import chosen_flags
 from common.types import Outcome, SetupError
 from s16_workflows.details import workflows
 from s16_workflows.details.database import URL, shared_url
@@ -11,12 +11,7 @@ from s16_workflows.details.workflows import overview, runs_of
 
 
 def set_up(agent: Agent) -> None:
-    """All of the chapter but its tools."""
-    workflows.set_up(agent)
-    attach(agent)
-
-
-def attach(agent: Agent) -> None:
+    workflows.set_up_commands(agent)
     add = agent.flags.add_argument_group("workflows").add_argument
     for flag, value, work in [
         ("--workflow", "NAME", run),

@@ -20,7 +20,7 @@ STEPS_AT_ONCE = 4  # in one process
 def shared_url(agent: Agent) -> str:
     if agent.conversation.about["scripted"]:  # A demo must not give work to real workers.
         return ""
-    sources = [os.environ, *map(read_env, env_files(agent.home))]
+    sources = [os.environ, *map(read_env, env_files(agent.folders.home))]
     url = next((source[URL] for source in sources if source.get(URL)), "")
     if url and not url.startswith(("postgresql://", "postgres://")):
         raise SetupError(f"{URL} must look like postgresql://USER@HOST/DATABASE, or be unset.")
@@ -31,8 +31,8 @@ def claim_pool(agent: Agent, url: str, running: ExitStack) -> tuple[str, str]:
     """The pool that our runs go to, and our name. Two with one name would repeat each other."""
     me, worker = Run(), agent.options.worker
     if not url:  # Queues of our own, so that another open program does not take our steps.
-        me.announce(agent.store)
-        running.callback(me.end, agent.store)
+        me.announce(agent.folders.store)
+        running.callback(me.end, agent.folders.store)
         return me.id, me.id
 
     import psycopg
@@ -53,7 +53,7 @@ def launch(agent: Agent, url: str, name: str, queues: tuple[str, str], running: 
     from dbos import DBOS
 
     logging.getLogger("dbos").handlers = [logging.NullHandler()]  # We report failures ourselves.
-    file = agent.store / "workflows.sqlite"
+    file = agent.folders.store / "workflows.sqlite"
     if not url:
         check_file(file)  # DBOS would meet the damage later, and on a thread of its own.
     DBOS(

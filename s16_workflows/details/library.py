@@ -18,7 +18,6 @@ from common.text import catalogue
 from common.types import SetupError
 from s03_permissions.details.trust import trusted
 from s06_subagents.details.frontmatter import read_markdown
-from s16_workflows.idea import Flow
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 
@@ -42,7 +41,7 @@ class Workflow:
 
 
 class Library(dict[str, Workflow]):
-    def function(self, name: str, args: dict[str, Any]) -> Callable[[Flow], Any]:
+    def function(self, name: str, args: dict[str, Any]) -> Callable[[Any], Any]:
         """The workflow, with its arguments checked and filled in."""
         if name not in self:
             raise SetupError(f"There is no workflow {name!r} here. There are: {', '.join(self)}.")
@@ -58,11 +57,13 @@ class Library(dict[str, Workflow]):
 
 
 def load_workflows(agent: Agent) -> None:
-    users, projects = (base / ".claude/workflows" for base in (agent.user_home, agent.project))
+    users, projects = (
+        base / ".claude/workflows" for base in (agent.folders.user_home, agent.folders.project)
+    )
     found = read_folder(agent, BUNDLED) + read_folder(agent, users)
     theirs = read_folder(agent, projects) if projects != users else []
     claims = [
-        f"run {w.path.relative_to(agent.project)} with your rights "
+        f"run {w.path.relative_to(agent.folders.project)} with your rights "
         f"(sha256 {hashlib.sha256(w.source.encode()).hexdigest()[:32]})"
         for w in theirs
     ]

@@ -12,8 +12,9 @@ from common.text import clip_line
 from common.types import Outcome, SetupError
 from s10_task_graph.details.runs import is_alive
 from s16_workflows.details.database import SHARED
-from s16_workflows.details.engine import LOOK_AGAIN, UNFINISHED, Engine, status_of
 from s16_workflows.details.library import Library
+from s16_workflows.details.watching import LOOK_AGAIN, UNFINISHED, status_of
+from s16_workflows.idea import Engine
 
 MAX_LISTED = 20
 WORDS = {"ENQUEUED": "queued", "PENDING": "running", "SUCCESS": "done", "CANCELLED": "cancelled"}
@@ -49,7 +50,7 @@ class Runs:
     def follow(self, id: str, cancel: Event) -> Outcome:
         """Wait for a run to end. Ctrl-C cancels it."""
         while status_of(id) in UNFINISHED:
-            if self.engine.closing.wait(LOOK_AGAIN):
+            if self.engine.watcher.closing.wait(LOOK_AGAIN):
                 return Outcome("cancelled")
             if cancel.is_set():
                 self.cancel(id)
@@ -71,7 +72,11 @@ class Runs:
 
     def state(self, row: WorkflowStatus) -> str:
         pool = str(row.queue_name).rpartition("-")[0]
-        if row.status in UNFINISHED and pool != SHARED and not is_alive(self.agent.store, pool):
+        if (
+            row.status in UNFINISHED
+            and pool != SHARED
+            and not is_alive(self.agent.folders.store, pool)
+        ):
             return "stopped"
         return WORDS.get(row.status, "failed")
 
@@ -85,7 +90,7 @@ class Runs:
         for step in self.steps(id):
             name = step.workflow_id.removeprefix(f"{id}/")
             shared = str(step.queue_name).startswith(SHARED) and step.status != "ENQUEUED"
-            state = self.state(step) + f" on {step.executor_id}" * shared
+            state = self.state(step) + (f" on {step.executor_id}" if shared else "")
             said = clip_line(as_text(step.error or step.output), 80)
             lines.append(f"  {name:<20} {state:<10} {said}".rstrip())
         return "\n".join([*lines, as_text(run.error or run.output)]).rstrip()

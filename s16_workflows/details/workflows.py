@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,8 @@ from common.runtime.system.threads import in_thread
 from common.text import shorten
 from common.tools import Effect, tool
 from common.types import Outcome, SetupError
-from s06_subagents.details.subagents import add_to_description
 from s08_compaction.details.keep import Kept
-from s14_mcp.details.servers import add_tools
+from s14_mcp.idea import add_tools
 from s16_workflows.details import database
 from s16_workflows.details.library import Library, load_workflows
 
@@ -33,12 +33,7 @@ class Started:
         self.running, self.lock = ExitStack(), Lock()
 
 
-def attach(agent: Agent) -> None:
-    agent.add_tools(*TOOLS, inherited=False)
-    set_up(agent)
-
-
-def set_up(agent: Agent) -> None:
+def set_up_commands(agent: Agent) -> None:
     agent.on_start += [load_workflows, describe_workflows]
     agent.on_close.append(lambda agent: agent.shared(Started).running.close())
     agent.shared(Kept)["Your workflows"] = lambda agent: " ".join(agent.shared(Started).watched)
@@ -122,14 +117,16 @@ def overview(agent: Agent) -> str:
 
 def describe_workflows(agent: Agent) -> None:
     listing = agent.shared(Library).listing()
-    add_to_description(agent, workflow_run.name, f"The workflows:\n{listing}")
+    if offered := agent.tools.get(workflow_run.name):  # A deny rule may have removed the tool.
+        description = f"{offered.description} The workflows:\n{listing}"
+        agent.add_tools(replace(offered, description=description))
 
 
 def start_engine(agent: Agent, running: ExitStack) -> Runs:
     from dbos import DBOS
 
-    from s16_workflows.details.engine import Engine
     from s16_workflows.details.runs import Runs
+    from s16_workflows.idea import Engine
 
     if not ENGINE.acquire(blocking=False):
         cure = "Close that agent first, or give this one a process of its own."
@@ -140,7 +137,7 @@ def start_engine(agent: Agent, running: ExitStack) -> Runs:
     running.callback(DBOS.destroy, destroy_registry=True)
     engine = Engine(agent, pool)
     database.launch(agent, url, name, (engine.runs_queue, engine.steps_queue), running)
-    running.callback(engine.close)
+    running.callback(engine.watcher.close)
     if url and not agent.options.worker:
         agent.display.note("Runs go to the shared queue, and wait there for a --worker.")
     return Runs(agent, engine)

@@ -6,11 +6,11 @@ from threading import Event
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.exercises.checking import Unmet, about, require
-from common.runtime.exercises.trial import Trial
 from common.runtime.formats.typed import ASK_FOR_JSON
-from common.runtime.offline.script import Seen, call
 from common.types import Block, Halt, Message
+from course.exercises.checking import Unmet, about, require
+from course.exercises.trial import Trial
+from course.offline.script import Seen, call
 from s16_workflows.details.steps import run_step
 from s16_workflows.idea import MAX_STEPS, OR_FAIL, Flow, Order, Step, order_for
 

@@ -19,7 +19,6 @@ from common.text import count
 from common.types import SetupError
 from s02_tool_use.details.search import walk
 from s13_agent_teams.details.git import look
-from s17_goal_loop.idea import Goal
 
 # Tests, and the files that say how tests are run.
 CHECKING = re.compile(
@@ -38,14 +37,14 @@ def snapshot(agent: Agent) -> tuple[str, dict[str, str]]:
     return look(agent.workspace, "rev-parse", "HEAD").stdout, digests(agent, files(agent))
 
 
-def report(agent: Agent, goal: Goal) -> str:
+def report(agent: Agent, check: str, rounds_done: int) -> str:
     """A check that the agent rewrote proves little, so the user must hear of it."""
-    rounds = count(goal["rounds"], "round")
+    rounds = count(rounds_done, "round")
     try:
         before = read_baseline(agent)
     except (OSError, SetupError) as error:
         return f"After {rounds}. Look at the tests yourself: their first state is lost ({error})."
-    now = depended_on(agent, goal["check"])
+    now = depended_on(agent, check)
     changed = [
         name + (" (new)" if name not in before else " (deleted)" if name not in now else "")
         for name in sorted(before.keys() | now.keys())
@@ -53,7 +52,7 @@ def report(agent: Agent, goal: Goal) -> str:
     ]
     if not changed:
         return f"After {rounds}, no test has changed, nor any file that the check names."
-    more = f" and {len(changed) - MAX_NAMED} more" * (len(changed) > MAX_NAMED)
+    more = f" and {len(changed) - MAX_NAMED} more" if len(changed) > MAX_NAMED else ""
     names = ", ".join(changed[:MAX_NAMED]) + more
     return f"After {rounds}, these have changed, and the check may depend on them: {names}"
 
@@ -110,10 +109,12 @@ def read_baseline(agent: Agent) -> dict[str, str]:
     return dict(data["files"])
 
 
-def forget_baseline(agent: Agent) -> None:
+def drop_goal(agent: Agent) -> None:
+    agent.state.pop("goal", None)
+    agent.conversation.save()
     with suppress(OSError):
         baseline(agent).unlink()
 
 
 def baseline(agent: Agent) -> Path:
-    return agent.store / "goals" / f"{agent.conversation.id}.json"
+    return agent.folders.store / "goals" / f"{agent.conversation.id}.json"

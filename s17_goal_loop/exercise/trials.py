@@ -4,10 +4,10 @@ from functools import partial
 
 from common.agent import Agent
 from common.inbox import Notice
-from common.runtime.exercises.checking import Unmet, about, require
-from common.runtime.exercises.trial import Trial, ended
-from common.runtime.offline.script import Seen
 from common.types import INTERRUPTED, Halt, Outcome, Status, Turn
+from course.exercises.checking import Unmet, about, require
+from course.exercises.trial import Trial, ended
+from course.offline.script import Seen
 from s17_goal_loop import idea
 from s17_goal_loop.details.goal import pursue
 from s17_goal_loop.details.setting import drop_goal

@@ -27,7 +27,7 @@ BUILD_WRONG = [
     ("no line for `deploy`", "skills.items() if skill.for_model", "skills.items()"),
     ("ZeroDivisionError", "if listed and ", "if "),
     ("the agent has no load_skill", " and load_skill.name in agent.tools", ""),
-    ("read_only_roots", "agent.read_only_roots.append(skill.folder)", "pass"),
+    ("read_only_roots", "agent.folders.readable.append(skill.folder)", "pass"),
     ("`style` is not for_user", "if skill.for_user:", "if True:"),
     ("took its place", COMMAND, 'agent.slash_commands[f"/{name}"] = as_command(skill)'),
     ("the result is page(", LOAD, "    return skills[name].body"),

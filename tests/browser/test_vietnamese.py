@@ -3,7 +3,7 @@
 import pytest
 
 from course.chapters import find_chapter
-from course.exercises import WarmUp
+from course.exercises.warm_up import WarmUp
 from tests.browser.test_write import Widget
 from tests.helpers import CHAPTERS
 

@@ -6,11 +6,10 @@ import zipfile
 
 import pytest
 
-from course.build import Heart
 from course.chapters import all_chapters, find_chapter
-from course.exercises import WarmUp
-from tests.helpers import CHAPTERS, ROOT
-from tests.test_trace import HOSTILE
+from course.exercises.build import BuildExercise
+from course.exercises.warm_up import WarmUp
+from tests.helpers import CHAPTERS, HOSTILE, ROOT
 
 pytestmark = pytest.mark.browser
 
@@ -48,13 +47,13 @@ class Widget:
 
 @pytest.mark.parametrize("chapter", all_chapters(), ids=CHAPTERS)
 def test_both_exercises_say_what_the_command_line_says(page, chapter, oneloop):
-    for exercise in WarmUp(chapter), Heart(chapter):
+    for exercise in WarmUp(chapter), BuildExercise(chapter):
         widget = Widget(page, exercise)
         said = widget.check(exercise.starter())
         assert "✗" in said and said.strip() in oneloop(exercise.verb, chapter.short)[1]
         said = widget.check(exercise.solution())
         assert widget.verdict() == "All checks pass.", said
-        left_out = isinstance(exercise, Heart) or chapter.short == "s14"
+        left_out = isinstance(exercise, BuildExercise) or chapter.short == "s14"
         assert ("needs your own machine" in said) == left_out
 
 
@@ -189,7 +188,7 @@ def test_work_that_0_2_0_saved_opens(page):
     for kind in "file", "passed":
         key = f"oneloop:1:{kind}:my_agent/s05_todo.py"
         page.evaluate("([key, text]) => localStorage.setItem(key, text)", [key, answer])
-    widget = Widget(page, Heart(find_chapter("s05")))
+    widget = Widget(page, BuildExercise(find_chapter("s05")))
     assert widget.verdict() == "All checks pass." and widget.downloaded()[1] == answer
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
-from course.build import Heart
 from course.chapters import find_chapter
-from course.exercises import WarmUp
+from course.exercises.build import BuildExercise
+from course.exercises.warm_up import WarmUp
 from website.in_browser.display import Page
 
 
-class HeartWithoutDemo(Heart):
+class HeartWithoutDemo(BuildExercise):
     def play(self, terminal: Terminal) -> bool:
         terminal.warn("\nThe demo, on your code, needs your own machine. Download the file,")
         terminal.warn(f"put it in {self.folder}/, and run: {ONELOOP} build {self.chapter.short}")

@@ -3,14 +3,15 @@
 from functools import partial
 
 from common.agent import Agent
-from common.runtime.start.cli import set_up
 from common.runtime.start.config import load_config
-from common.runtime.start.launch import prepare, take_turn
-from common.runtime.start.prompts import respond
-from common.runtime.start.workspace import playground
+from common.runtime.start.launch import prepare
 from common.text import clip
 from common.waiting import wake
 from course.chapters import find_chapter
+from course.start.cli import set_up
+from course.start.prompts import respond
+from course.start.turns import take_turn
+from course.start.workspace import playground
 from website.in_browser.display import Page, send
 
 

@@ -11,8 +11,8 @@ gc.set_threshold(50_000)
 threads.install()
 sys.modules["tree_sitter"] = sys.modules["tree_sitter_bash"] = grammar
 
-from common.runtime.exercises.slips import Watch
 from common.runtime.system.current import SYSTEM
+from course.exercises.mistakes import Watch
 from website.in_browser.display import TYPED, send
 
 

@@ -26,8 +26,13 @@ function set(key, text) {
 export const read = (file) => get(FILE + file);
 export const write = (file, text) => set(FILE + file, text);
 export const markPassed = (file, text) => set(PASSED + file, text);
-export const stateOf = (file) =>
-  read(file) === null ? "new" : read(file) === get(PASSED + file) ? "done" : "started";
+
+export function stateOf(file) {
+  const [text, passed] = [read(file), get(PASSED + file)];
+  // A build that passed in an earlier edition still counts after the upgrade.
+  const earlier = file.startsWith("my_agent/") && passed && !passed.includes("# Edition");
+  return text === null ? "new" : text === passed || earlier ? "done" : "started";
+}
 
 // Returns whether the copy is really in the storage.
 export function putAside(file, text) {

@@ -10,12 +10,12 @@ from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
-from common.ports import Display, Passing, Request, Response, Wire
+from common.ports import Display, Rejected, Request, Response, TemporaryFailure, Wire
 from common.runtime.client.dropped import Peak
-from common.runtime.client.known import Known, how_to_price
-from common.runtime.client.rejected import Rejected, lighter_histories
-from common.runtime.client.stop_reasons import last_answer, settle
-from common.runtime.client.usage import Usage
+from common.runtime.client.rejected import lighter_histories
+from common.runtime.formats.known import Known, how_to_price
+from common.runtime.formats.stop_reasons import last_answer, settle
+from common.runtime.formats.usage import Usage
 from common.runtime.saved.conversation import Conversation
 from common.runtime.wires.messages import MessagesWire
 from common.runtime.wires.providers import Endpoint
@@ -149,7 +149,7 @@ class Model:
 
     def _send_with_retries(self, request: Request) -> Response:
         waits = list(RETRY_WAITS)
-        while isinstance(result := self._send(request), Passing):
+        while isinstance(result := self._send(request), TemporaryFailure):
             if not waits:
                 cure = "The conversation is kept: try again in a while."
                 raise Halt("failed", f"{result.cause}, {len(RETRY_WAITS) + 1} times. {cure}")
@@ -159,7 +159,7 @@ class Model:
             count_down(request, wait)
         return clean(result)
 
-    def _send(self, request: Request) -> Response | Passing:
+    def _send(self, request: Request) -> Response | TemporaryFailure:
         if request.cancel.is_set():
             raise Halt("cancelled", "Interrupted.")
         try:

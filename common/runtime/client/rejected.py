@@ -2,16 +2,9 @@
 
 from collections.abc import Iterator
 
+from common.ports import Rejected
 from common.runtime.saved.records import without_thinking
-from common.types import Block, Halt, Message
-
-
-class Rejected(Halt):
-    """The server will never take this request. `filtered` means that it objects to the words."""
-
-    def __init__(self, problem: str, said: str, filtered: bool = False) -> None:
-        super().__init__("failed", problem)
-        self.said, self.filtered = said, filtered
+from common.types import Block, Message
 
 
 def lighter_histories(messages: list[Message], why: Rejected) -> Iterator[list[Message]]:

@@ -36,16 +36,10 @@ class Signature:
         self.doc = inspect.getdoc(function) or ""
         parameters = inspect.signature(function).parameters
         self.hidden = hidden & parameters.keys()
-        self.values: dict[str, Any] = {}  # of hidden parameters
         self.defaults = {p.name: p.default for p in parameters.values() if p.name not in hidden}
 
-    def given(self, values: dict[str, Any]) -> Signature:
-        found = Signature(self.function, self.hidden | values.keys())
-        found.values = self.values | values
-        return found
-
     def run(self, agent: Any, call: Any) -> Any:
-        ours = {"agent": agent, "call": call} | self.values
+        ours = {"agent": agent, "call": call}
         result = self.function(**{name: ours[name] for name in self.hidden}, **call.args)
         if inspect.iscoroutine(result):
             import asyncio

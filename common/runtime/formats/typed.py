@@ -2,12 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
-
-from common.agent import Agent
-from common.types import Halt
 
 T = TypeVar("T")
 ASK_FOR_JSON = "Your final answer must be one JSON value that fits this schema:"
@@ -37,17 +33,3 @@ def parse_answer(text: str, kind: type[T]) -> T:
         except ValidationError as error:
             problems += [" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors()]
     raise ValueError(f"the answer does not fit its schema: {'; '.join(problems[:5])}")
-
-
-def typed_turn(child: Agent, prompt: str, origin: str, parse: Callable[[str], T]) -> T:
-    """An answer that does not fit is sent back once. Halt if there is still none."""
-    for _ in range(2):
-        outcome = child.run(prompt, origin)
-        if outcome.status != "finished":
-            raise Halt(outcome.status, outcome.problem)
-        try:
-            return parse(outcome.answer)
-        except ValueError as error:
-            problem = f"{error}."
-            prompt = f"Answer again, with the JSON value alone, because {problem}"
-    raise Halt("failed", f"The model was asked twice, and {problem}")

@@ -1,7 +1,7 @@
 """What helps a small model, part 1: the prompt that it reads, and the tokens that it may write.
 
 A hosted model takes a list of tools and returns blocks. Underneath, any model only continues a
-text, and here we write that text ourselves. `--aids` switches each aid on by its name in AIDS.
+text, and here we write that text ourselves. `--aids` switches each aid on by its name.
 Part 2, notes.py, has the aid that watches the agent's work.
 """
 
@@ -17,7 +17,6 @@ from common.runtime.local.template import Turn
 from common.text import shorten, text_of
 from common.types import Block
 
-AIDS = ("short-tools", "examples", "plain-text", "notes", "grammar")
 FILE_TOOLS = {"bash", "read_file", "write_file", "edit_file", "glob", "grep"}
 SAY_FIRST = "Say what to do, then call"
 DEMAND = re.compile(rf"(Call|{SAY_FIRST}) ([\w -]+) now\.\]$")  # the end of a note from notes.py

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from common.agent import ROLE, Agent
 from common.runtime.local.notes import add_note, keep_lines
 from common.runtime.local.wire import LocalWire
-from common.seams import judges
 from common.tools import Call, failure, stop_if_cancelled
 from common.types import Output
 
@@ -26,11 +25,10 @@ def attach(agent: Agent, wire: LocalWire) -> None:
         agent.around_tool.append(keep_lines)
     if "unchecked" in agent.warnings and agent.display.attended:  # The chapter has no gate.
         agent.warnings["unchecked"] = "A small model makes mistakes, so read each command first."
-        agent.around_tool.append(wait_for_enter)
+        agent.around_tool.insert(0, wait_for_enter)
     agent.on_close.insert(0, lambda agent: wire.close())
 
 
-@judges
 def wait_for_enter(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """A small model can destroy files, so the user sees each command and each overwrite first."""
     effect = call.effect

@@ -7,8 +7,9 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
-from common.ports import Display, Passing, Request, Response, Wire
-from common.runtime.client.stop_reasons import OVERFLOW
+from common.flags import AIDS
+from common.ports import Display, Request, Response, TemporaryFailure, Wire
+from common.runtime.formats.stop_reasons import OVERFLOW
 from common.runtime.local import aids
 from common.runtime.local.calls import read_call, words_in
 from common.runtime.local.files import LOCAL
@@ -31,7 +32,7 @@ class LocalWire(Wire):
 
     def __init__(self, file: Path, home: Path) -> None:
         self.file, self.cache = file, home / "models" / "cache"
-        self.aids = set(aids.AIDS)
+        self.aids = set(AIDS)
         self._engine: Engine | None = None
         self._starting, self._busy = Lock(), Lock()
 
@@ -48,7 +49,7 @@ class LocalWire(Wire):
         if self._engine:
             self._engine.stop()
 
-    def send(self, request: Request) -> Response | Passing:
+    def send(self, request: Request) -> Response | TemporaryFailure:
         import httpx2
 
         engine = self.connect()

@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
-from common.runtime.client.stop_reasons import not_run
-from common.runtime.client.usage import Usage
+from common.runtime.formats.stop_reasons import not_run
 from common.runtime.formats.stored import fits
+from common.runtime.formats.usage import Usage
 from common.runtime.saved.damage import Warn, first_usable, to_stderr
 from common.runtime.saved.records import (
     VERSION,

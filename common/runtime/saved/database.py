@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from common.runtime.saved.damage import Unusable
@@ -60,25 +60,6 @@ def check_file(path: Path, schema: Sequence[str] = ()) -> None:
                 raise ValueError("a table or a column is missing")
     except (sqlite3.DatabaseError, ValueError) as error:
         raise Unusable(f"Cannot use {path} ({error}). {CURE}") from error
-
-
-def hold(path: Path) -> sqlite3.Connection | None:
-    """Take a lock that lasts until it is closed or this process dies. None if it is taken."""
-    make_folder(path)
-    with suppress(OSError):
-        os.truncate(path, 0)  # Only the lock matters, and SQLite would try to read any damage.
-    try:
-        with ExitStack() as unless_held:
-            lock = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
-            unless_held.callback(lock.close)
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-            unless_held.pop_all()
-            return lock
-    except sqlite3.DatabaseError as error:
-        if code_of(error) == sqlite3.SQLITE_BUSY:
-            return None
-        raise Unusable(f"Cannot lock {path} ({error}). It holds nothing, so delete it.") from error
 
 
 def make_folder(path: Path) -> None:

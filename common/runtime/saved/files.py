@@ -7,22 +7,36 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from common.runtime.saved.damage import Unusable
 from common.runtime.system.current import SYSTEM
 
 WAIT = 60  # seconds to wait for a lock
 
 
+def hold(lock: Path) -> IO[bytes] | None:
+    """Take a lock that lasts until it is closed or this process dies. None if it is taken."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        file = lock.open("ab")
+    except OSError as error:
+        raise Unusable(f"Cannot lock {lock} ({error}). It holds nothing, so delete it.") from error
+    if SYSTEM.lock(file):
+        return file
+    file.close()
+    return None
+
+
 @contextmanager
 def locked(lock: Path) -> Iterator[None]:
-    """One thread of one program at a time runs this block. A program that dies frees the lock."""
-    lock.parent.mkdir(parents=True, exist_ok=True)
+    """Only one thread of one program at a time runs this block."""
     deadline = time.monotonic() + WAIT
-    with lock.open("ab") as file:
-        while not SYSTEM.lock(file):
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"another program keeps {lock} locked. Close that program.")
-            time.sleep(0.002)
+    while not (file := hold(lock)):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"another program keeps {lock} locked. Close that program.")
+        time.sleep(0.002)
+    with file:
         yield
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from common.runtime.client.usage import TOKENS
 from common.runtime.formats.stored import parse_json
+from common.runtime.formats.usage import TOKENS
 from common.runtime.saved.damage import Unusable
 from common.text import clean
 from common.types import Message

@@ -1,1 +1,1 @@
-"""From a command line to an open agent: flags, configuration, the workspace, prompts."""
+"""Configuration, and opening an agent."""

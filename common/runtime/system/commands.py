@@ -1,16 +1,15 @@
-"""The one way to start a shell command, and to stop it with all that it started."""
+"""Starting a program with pipes for its output, and without our API keys."""
 
 import errno
 import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import IO, Protocol
 
 from common.ports import Process as Process
-from common.runtime.system.current import SYSTEM, system_for
+from common.runtime.system.current import SYSTEM as SYSTEM
 
 SECRET = re.compile("(ANTHROPIC|OPENAI)_.*|.*API_KEY|LM_API_TOKEN|ONELOOP_.*_URL")
 MAX_COMMAND = 131_072  # characters, which is all that Linux takes in one argument
@@ -46,18 +45,9 @@ def spawn(
         raise ValueError(TOO_LONG) from None
 
 
-def kill_group(process: Process) -> None:
-    SYSTEM.stop(process)
-    process.wait()
-
-
 def without_keys() -> dict[str, str]:
     """Our environment, less the credentials: whatever a command prints goes to the model."""
     return {name: value for name, value in os.environ.items() if not SECRET.fullmatch(name)}
-
-
-def find_bash(platform: str = sys.platform) -> str:
-    return system_for(platform).find_bash()
 
 
 def lacking(program: str) -> str:

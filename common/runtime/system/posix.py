@@ -4,11 +4,10 @@ import os
 import platform
 import shutil
 import signal
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from common.ports import Process, System
 
@@ -27,19 +26,17 @@ INSTALLERS = {  # by a name in /etc/os-release
 class Posix(System):
     managed_settings = Path("/etc/claude-code/managed-settings.json")
     runs_programs = True
-    apart = {"start_new_session": True}  # A process group, so that one signal reaches all of it.
+    apart = new_group = {"start_new_session": True}  # One signal reaches a whole process group.
 
     def find_bash(self) -> str:
         if bash := shutil.which("bash"):
             return bash
         raise FileNotFoundError(f"bash is not on the PATH. {self.how_to_get('bash')}")
 
-    def start(self, argv: list[str], **options: Any) -> Process:
-        return subprocess.Popen(argv, **self.apart, **options)
-
-    def stop(self, process: Process) -> None:
+    def kill_group(self, process: Process) -> None:
         with suppress(ProcessLookupError, PermissionError):  # Either means that it has gone.
             os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
     def tied(self, argv: list[str]) -> list[str]:
         return ["/bin/sh", "-c", WATCHED, "tied", *argv]

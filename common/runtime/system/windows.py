@@ -33,6 +33,8 @@ class Windows(System):
     managed_settings = Path(r"C:\Program Files\ClaudeCode\managed-settings.json")
     runs_programs = ignores_case = True
     apart = {"creationflags": NEW_GROUP | NO_WINDOW}
+    # The process is held back until it is in a job, or its first child could escape the job.
+    new_group = {"creationflags": NEW_GROUP | NO_WINDOW | SUSPENDED}
     scheduler = "Task Scheduler"
     no_input = "start it without a pipe"
 
@@ -55,7 +57,7 @@ class Windows(System):
         variables = {"ONELOOP_LINE": command, "PYTHONIOENCODING": "utf-8"}
         return [self.find_bash(), "-c", 'eval "$ONELOOP_LINE"'], variables
 
-    def start(self, argv: list[str], **options: Any) -> Process:
+    def finish_starting(self, process: Process) -> None:
         """A job holds all that its process starts, even after that process has ended."""
         import win32job
 
@@ -64,8 +66,6 @@ class Windows(System):
         # If we are killed, Windows closes the job for us.
         limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
         win32job.SetInformationJobObject(job, kind, limits)
-        # It is held back until it is in the job, or its first child could slip out.
-        process = subprocess.Popen(argv, creationflags=NEW_GROUP | NO_WINDOW | SUSPENDED, **options)
         handle = int(vars(process)["_handle"])
         try:
             win32job.AssignProcessToJobObject(job, handle)
@@ -74,15 +74,15 @@ class Windows(System):
             raise
         self.jobs[process] = job
         windll.ntdll.NtResumeProcess(c_void_p(handle))
-        return process
 
-    def stop(self, process: Process) -> None:
+    def kill_group(self, process: Process) -> None:
         import win32job
 
         if job := self.jobs.pop(process, None):
             win32job.TerminateJobObject(job, 1)
         else:  # Some other code started it.
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        process.wait()
 
     def lock(self, file: IO[bytes]) -> bool:
         import win32file

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from common.installed import ONELOOP
-from common.ports import Passing
-from common.runtime.client.rejected import Rejected
-from common.runtime.client.stop_reasons import OVERFLOW
+from common.ports import Rejected, TemporaryFailure
+from common.runtime.formats.stop_reasons import OVERFLOW
 from common.runtime.wires import quirks
 from common.runtime.wires.providers import Endpoint
 from common.runtime.wires.quirks import find
@@ -51,21 +50,25 @@ def as_refusal(error: Exception) -> Refusal | None:
     return error if isinstance(error, Refusal) else None
 
 
-def diagnose(error: Exception, endpoint: Endpoint, model_id: str, reached: bool) -> Passing | Halt:
+def diagnose(
+    error: Exception, endpoint: Endpoint, model_id: str, reached: bool
+) -> TemporaryFailure | Halt:
     """`reached` says whether this endpoint has answered before."""
     if refusal := as_refusal(error):
         return judge(refusal, endpoint, model_id)
     from httpx2 import ConnectError, ConnectTimeout
 
     if not isinstance(error.__cause__, ConnectError | ConnectTimeout):
-        return Passing(f"The reply from {endpoint.host} broke off ({fit(str(error), endpoint)})")
+        return TemporaryFailure(
+            f"The reply from {endpoint.host} broke off ({fit(str(error), endpoint)})"
+        )
     cause = f"Cannot reach {endpoint.host} ({fit(str(error.__cause__), endpoint)})"
     address = f"{endpoint.provider.url_variable} in {endpoint.source}"
     cure = f"Check your network, that the server is up, and {address}."
-    return Passing(cause) if reached else Halt("failed", f"{cause}. {cure}")
+    return TemporaryFailure(cause) if reached else Halt("failed", f"{cause}. {cure}")
 
 
-def judge(refusal: Refusal, endpoint: Endpoint, model_id: str) -> Passing | Halt:
+def judge(refusal: Refusal, endpoint: Endpoint, model_id: str) -> TemporaryFailure | Halt:
     host, provider = endpoint.host, endpoint.provider
     status, text, said = refusal.status, refusal.text, fit(refusal.message, endpoint)
     if status == 429 or find(quirks.TOO_BIG_FOR_A_MINUTE, text):
@@ -89,9 +92,9 @@ def judge(refusal: Refusal, endpoint: Endpoint, model_id: str) -> Passing | Halt
         cause = f"{host} does not know the model {model_id!r} or this URL (404: {said})"
         return Halt("misconfigured", f"{cause}. {cure}")
     if status == 200:  # An error in the middle of a stream comes after the status line.
-        return Passing(f"The reply from {host} broke off ({said})")
+        return TemporaryFailure(f"The reply from {host} broke off ({said})")
     if status in (408, 409) or status >= 500:
-        return Passing(f"{host} answered {status} ({said})", wait_asked_for(refusal))
+        return TemporaryFailure(f"{host} answered {status} ({said})", wait_asked_for(refusal))
     cure = " Check --model or MODEL_ID." if "model" in said.lower() else ""
     problem = f"{host} rejected the request ({status}): {said}.{cure}"
     return Rejected(problem, said, filtered=bool(find(quirks.FILTERED, text)))
@@ -101,7 +104,7 @@ class WrongKey(Halt):
     """The server refused the key, or wants one."""
 
 
-def judge_limit(refusal: Refusal, host: str, said: str) -> Passing | Halt:
+def judge_limit(refusal: Refusal, host: str, said: str) -> TemporaryFailure | Halt:
     """A server may say "retry in 37s" of a limit that no short wait will lift."""
     other = f"choose another provider with `{ONELOOP} setup`"
     if sizes := find(quirks.TOO_BIG_FOR_A_MINUTE, refusal.text):
@@ -117,7 +120,7 @@ def judge_limit(refusal: Refusal, host: str, said: str) -> Passing | Halt:
     if find(quirks.USED_UP, refusal.text):
         return Halt("limit", f"The quota at {host} is used up ({said}). Add credit, or {other}.")
     usual = PART_OF_A_MINUTE if find(quirks.PER_MINUTE, refusal.text) else 0
-    return Passing(f"{host} answered 429 ({said})", wait_asked_for(refusal) or usual)
+    return TemporaryFailure(f"{host} answered 429 ({said})", wait_asked_for(refusal) or usual)
 
 
 def wait_asked_for(refusal: Refusal) -> float:

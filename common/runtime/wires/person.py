@@ -9,9 +9,9 @@ from threading import Lock
 from typing import Any
 
 from common.ports import Request, Response, Suggest, Wire
-from common.runtime.client.usage import estimate
 from common.runtime.formats.schema import read_arguments
 from common.runtime.formats.typed import ASK_FOR_JSON
+from common.runtime.formats.usage import estimate
 from common.runtime.wires.person_form import Form
 from common.runtime.wires.person_view import View, unseen
 from common.text import text_of

@@ -8,7 +8,7 @@ from functools import partial
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
-from common.ports import Display, Passing, Request, Response, Wire
+from common.ports import Display, Request, Response, TemporaryFailure, Wire
 from common.runtime.wires import ollama
 from common.runtime.wires.failures import as_refusal, diagnose
 from common.runtime.wires.in_text import read_reply
@@ -50,7 +50,7 @@ class ServerWire(Wire):
                 raise SetupError(f"{cause}. Check {names}. {cure}") from None
             return self._client
 
-    def send(self, request: Request) -> Response | Passing:
+    def send(self, request: Request) -> Response | TemporaryFailure:
         body, model_id = request.body, request.body["model"]
         if self._must_alternate:
             body = body | {"messages": alternating(body["messages"])}

@@ -15,9 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from common.runtime.start.workspace import NO_GIT_SETTINGS
-from common.runtime.system.commands import find_bash, lacking
+from common.runtime.system.commands import SYSTEM, lacking
 from common.types import SetupError
+from course.start.workspace import NO_GIT_SETTINGS
 
 FOLDER = Path(__file__).parent
 HALVES = ["tuning", "unseen"]
@@ -68,6 +68,6 @@ def unpack(name: str, folder: Path) -> Path:
 
 def bash(script: str, folder: Path) -> str:
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    argv = [find_bash(), "-ec", script]
+    argv = [SYSTEM.find_bash(), "-ec", script]
     done = subprocess.run(argv, cwd=folder, env=env | PLAIN_GIT, check=True, capture_output=True)
     return done.stdout.decode()

@@ -1,1 +1,0 @@
-"""Running a learner's code in place of ours, and checking it."""

@@ -1,0 +1,165 @@
+"""`oneloop check sNN`: a chapter's warm-up. The checks of `oneloop build` are run here too."""
+
+import ast
+import importlib
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from textwrap import indent
+from threading import Thread
+from types import ModuleType
+from typing import Any
+
+from common.installed import ONELOOP
+from common.ports import Display
+from common.runtime.display.terminal import Terminal
+from common.runtime.system.current import SYSTEM
+from course.chapters import Chapter, source
+from course.exercises.answers import Exercise
+from course.exercises.checking import Unmet
+from course.exercises.mistakes import Watch
+
+FOLDER = Path("my_exercises")
+SECONDS = 20  # for one check
+# Answers that were saved with release 0.1.0 import these modules. We migrate them as they load.
+MOVED = {
+    "common.runtime.text": "common.text",
+    "s03_permissions.rules": "common.text",
+    "s03_permissions.shell": "s03_permissions.details.shell",
+}
+Check = Callable[[Any], None]
+
+
+class WarmUp(Exercise):
+    verb, folder = "check", FOLDER.name
+
+    def starter(self) -> str:
+        text = source(self.chapter.folder / "exercise/starter.py")
+        if task := self.translated.get("task"):
+            text = '"""'.join(["", task, text.split('"""', 2)[2]])
+        return text.replace(": oneloop check", f": {ONELOOP} check")
+
+    def hint(self) -> str:
+        return self.translated.get("hint") or source(self.chapter.folder / "exercise/hint.txt")
+
+    def solution(self) -> str:
+        return source(self.chapter.folder / "exercise/solution.py")
+
+    def check(self, terminal: Terminal) -> bool:
+        return run_checks(self.chapter, self.file, terminal)
+
+
+def practise(chapter: Chapter, hint: bool, solution: bool) -> int:
+    return WarmUp(chapter).work_on(hint, solution)
+
+
+def run_checks(chapter: Chapter, path: Path, terminal: Display) -> bool:
+    watch = Watch()
+    sys.modules["my_exercise"] = work = ModuleType("my_exercise")
+    if problem := attempt(partial(watch.load, path, work, MOVED), path, watch):
+        terminal.error(f"✗ {path} does not load.\n{indent(problem, '  ')}")
+        return False
+    checks = checks_in(f"{chapter.name}.exercise.checks")
+    return run_in_order(checks, lambda: nullcontext(work), path, watch, terminal)
+
+
+def checks_in(module: str) -> list[Check]:
+    found = vars(importlib.import_module(module))
+    return [check for name, check in found.items() if name.startswith("check_")]
+
+
+def run_in_order(
+    checks: list[Check],
+    given: Callable[[], AbstractContextManager[Any]],
+    path: Path,
+    watch: Watch,
+    display: Display,
+) -> bool:
+    """Up to the first that fails: one problem at a time."""
+
+    def run(check: Check) -> None:
+        with given() as subject:
+            check(subject)
+
+    for number, check in enumerate(checks, 1):
+        title = f"{number}/{len(checks)} {check.__doc__}"
+        if hasattr(check, "starts_a_process") and not SYSTEM.runs_programs:
+            display.warn(f"- {title}\n  Not run. {SYSTEM.how_to_get('python')}")
+            continue
+        watch.mistakes, watch.fell_off = [], ""
+        if problem := attempt(partial(run, check), path, watch):
+            watch.over = True
+            display.error(f"✗ {title}")
+            if not watch.unwritten:
+                problem += "\n" + field("Where", where(check, path))
+            display.say(indent(problem, "  "))
+            return False
+        display.say(f"✓ {title}", "green")
+    return True
+
+
+def attempt(action: Callable[[], object], path: Path, watch: Watch | None = None) -> str:
+    """What went wrong, if anything. It runs on a thread because the learner's code may not end."""
+    watch = watch or Watch()
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            action()
+        except BaseException as error:
+            errors.append(error)
+
+    thread = Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(SECONDS)
+    if thread.is_alive():
+        at = f"\nat {line}" if (line := watch.running()) else ""
+        watch.over = True
+        happened = f"your code was still running after {SECONDS} s.{at}"
+        errors = [Unmet("the check ends.", happened, "Look for a loop, or a wait, with no exit.")]
+    return watch.unwritten or (explain(errors[0], path, watch) if errors else "")
+
+
+def explain(error: BaseException, path: Path, watch: Watch | None = None) -> str:
+    watch = watch or Watch()
+    watch.files.setdefault(str(path), path)
+    if type(error) is AssertionError and str(error) and not watch.mistakes:
+        return str(error)
+    if not isinstance(error, Unmet):
+        cause = watch.mistakes[0] if watch.mistakes else watch.explain(error)
+        if path.name not in cause:  # It was the check that tripped, over something of theirs.
+            cause += "\nSo a name, or the shape of a value, is not what the task describes."
+        return field("Expected", "your code runs with no error.") + "\n" + field("Happened", cause)
+    fields = {"Expected": error.expected, "Happened": error.happened}
+    fields["Cause"] = cause = watch.mistakes[0] if watch.mistakes else ""
+    if not cause.startswith(("NameError", "AttributeError")):  # After a typo, a guess misleads.
+        fields["Why"] = error.why
+        fields["Note"] = "" if watch.fell_off in error.happened else watch.fell_off
+        fields["Mistake"] = error.mistake and f'perhaps the lesson\'s "{error.mistake}".'
+    return "\n".join(field(name, text) for name, text in fields.items() if text)
+
+
+def field(name: str, text: str) -> str:
+    return f"{name + ':':<10}" + text.replace("\n", "\n" + " " * 10)
+
+
+def where(check: Check, path: Path) -> str:
+    found = functions_in(ast.parse(path.read_bytes()))
+    names = [
+        f"`{name}` (line {found[name].lineno})" if name in found else f"`{name}`"
+        for name in getattr(check, "about", ())
+    ]
+    return f"{path}, in {' or '.join(names)}" if names else str(path)
+
+
+def functions_in(node: ast.Module | ast.ClassDef) -> dict[str, ast.FunctionDef]:
+    """By name, which for a method is `Class.method`."""
+    found = {}
+    for child in node.body:
+        if isinstance(child, ast.FunctionDef):
+            found[child.name] = child
+        elif isinstance(child, ast.ClassDef):
+            found |= {f"{child.name}.{name}": f for name, f in functions_in(child).items()}
+    return found

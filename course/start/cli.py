@@ -1,0 +1,189 @@
+"""The command line, the same in every chapter."""
+
+import gc
+import importlib
+import io
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NoReturn
+
+from common.agent import Agent
+from common.flags import chosen_flags, is_one_off
+from common.installed import ONELOOP
+from common.runtime.client.model import Model
+from common.runtime.display.terminal import Terminal
+from common.runtime.local.files import LOCAL, find_file, is_local
+from common.runtime.local.wire import LocalWire
+from common.runtime.start.config import COURSE_ENV, Config, how_to_connect, load_config
+from common.runtime.start.launch import Build, chapter_of, file_of, opened, prepare
+from common.runtime.system.commands import lacking
+from common.runtime.wires.person import YOU, PersonWire
+from common.runtime.wires.providers import ANTHROPIC
+from common.text import count, printable
+from common.types import SetupError
+from course.exercises.mine import Mine, announce, in_use
+from course.start.prompts import converse, read_prompt, run_once
+from course.start.workspace import choose_workspace, lend_python
+
+OFFER = "Go on now? Get a [l]ocal model, [s]et up a hosted one, [p]lay it, or Enter to leave: "
+
+
+def main(build: Build) -> NoReturn:
+    prepare_process()
+    sys.exit(run(build, sys.argv[1:]))
+
+
+def prepare_process() -> None:
+    gc.set_threshold(50_000)  # Imports make many objects and little garbage, so look less often.
+    for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8"):
+        if isinstance(stream, io.TextIOWrapper):  # A terminal has told Python its own encoding.
+            stream.reconfigure(encoding=None if stream.isatty() else encoding, errors="replace")
+    # Or Windows would take a git.exe in the user's project for the real one.
+    os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):  # As an exit, so that commands are stopped too.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+
+
+def run(build: Build, argv: Sequence[str]) -> int:
+    """Run a chapter with these flags, and return the exit code."""
+    try:
+        agent = prepare(build, argv)
+    except SetupError as error:
+        print(printable(str(error)), file=sys.stderr)
+        return 2
+    if agent.options.mine and not in_use():
+        return run_mine(build, argv)
+    agent.display = terminal = Terminal(progress_only=is_one_off(agent))
+    terminal.attended &= agent.options.prompt is None  # -p never waits for an answer.
+    try:
+        config = load_config(agent.options.provider)
+        config.home.mkdir(parents=True, exist_ok=True, mode=0o700)  # Conversations are private.
+        if wants_demo(agent, config):
+            return demo_then_offer(build, argv, agent, terminal, config)
+        opening = set_up(agent, chapter_of(build), config)
+        terminal.piped_answers = agent.model_id == YOU  # One person plays both parts.
+        agent.options.prompt = read_prompt(agent)
+        with opening:
+            for warning in agent.warnings.values():
+                terminal.warn(warning)
+            return run_once(agent) if is_one_off(agent) else converse(agent, config.home)
+    except SetupError as error:
+        print(printable(str(error)), file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # The reader has gone, as after `| head`.
+        return 1
+    except OSError as error:
+        cure = "Check that path's permissions; ONELOOP_HOME moves the saved state elsewhere."
+        print(printable(f"{error}. {cure}"), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        terminal.close()
+
+
+def run_mine(build: Build, argv: Sequence[str]) -> int:
+    mine = Mine.found()
+    try:
+        with mine.in_place(file_of(build)) as their_build:
+            return run(their_build, argv)
+    except Exception as error:  # outside any turn, as when a file does not load
+        cure = f"`{ONELOOP} build` checks your files. Without --mine, ours are used."
+        print(printable(f"{mine.explain(error)}\n{cure}"), file=sys.stderr)
+        return 2
+
+
+def demo_then_offer(
+    build: Build, argv: Sequence[str], agent: Agent, terminal: Terminal, config: Config
+) -> int:
+    from course.demos.play import play_demo
+
+    code = play_demo(build, argv, agent.options.fault, terminal, config)
+    terminal.stand_in = None
+    if code or agent.options.demo or agent.options.fault is not None:
+        return code
+    answer = (terminal.ask(terminal.say, OFFER, agent.cancel) or "").strip().lower()
+    if answer in ("p", "play", "y", "yes"):
+        return run(build, [*argv, "--model", YOU])
+    if answer in ("s", "setup"):
+        return run_command("setup") or run(build, argv)
+    if answer in ("l", LOCAL):
+        return run_command(LOCAL) or run(build, [*argv, "--model", LOCAL])
+    return 0
+
+
+def run_command(name: str) -> int:
+    code = subprocess.call([sys.executable, "-m", "course", name], cwd=COURSE_ENV.parent)
+    importlib.invalidate_caches()  # The command may have installed packages.
+    return code
+
+
+def wants_demo(agent: Agent, config: Config) -> bool:
+    options, chosen = agent.options, chosen_flags(agent)
+    own_work = is_one_off(agent) or options.latest or options.resume or options.workspace
+    if len(chosen) > 1:
+        raise SetupError(f"{' and '.join(chosen)} cannot go together. Give one at a time.")
+    if options.output_format == "json" and not is_one_off(agent):
+        raise SetupError("--output-format json describes one turn. Add -p TEXT.")
+    if options.demo or options.fault is not None:
+        if own_work:
+            others = ", ".join([*chosen, "-p", "--workspace", "--continue and --resume"])
+            raise SetupError(
+                f"The demo plays its own prompts in its own folder. Drop --demo, or drop {others}."
+            )
+        return True
+    # The user's own prompt is never met with a script, and nor is a provider of their choice.
+    expects_a_model = own_work or options.provider or config.provider is not ANTHROPIC
+    model_id = options.model or config.model_id
+    return not (config.endpoint or expects_a_model or model_id == YOU or is_local(model_id))
+
+
+def choose_model(model_id: str, config: Config) -> Model:
+    if model_id == YOU:
+        return Model(wire=PersonWire())
+    if is_local(model_id):
+        return Model(wire=LocalWire(find_file(model_id, config.home), config.home))
+    if config.endpoint is None:
+        cause = f"No endpoint is set for {config.provider.name}."
+        others = "With no key, try `--model local`, `--model you`, or --demo."
+        raise SetupError(f"{cause} {how_to_connect(config)} {others}")
+    return Model(config.endpoint)
+
+
+def set_up(agent: Agent, chapter: str, config: Config) -> AbstractContextManager[Agent]:
+    """Open the agent as its flags and the configuration say, and show the banner."""
+    options, display = agent.options, agent.display
+    model_id = options.model or config.model_id
+    model = choose_model(model_id, config)
+    workspace = choose_workspace(options.workspace, config.home)
+    if workspace.resolve() == (config.home / "playground").resolve():
+        lend_python(agent, config.home / "bin")
+    if problem := lacking("bash"):
+        agent.warnings["bash"] = f"No command can run, but all else works: {problem}"
+    opening = opened(
+        agent,
+        chapter,
+        model=model,
+        model_id=model_id,
+        display=display,
+        workspace=workspace,
+        home=config.home,
+    )
+    display.say(f"One Loop · {chapter}", "bold")
+    if model_id == YOU:
+        display.note("You play the model, and token counts are estimates. All else is real.")
+    elif isinstance(model.wire, LocalWire):
+        display.note(f"{model.wire.file.name}, a real model, live on this machine")
+    elif config.endpoint:
+        display.note(f"{model_id} at {config.endpoint.host}, from {config.endpoint.source}")
+    announce(display)
+    display.note(f"Workspace: {agent.workspace}")
+    if agent.messages:
+        earlier = count(len(agent.messages), "message")
+        display.note(f"Going on with conversation {agent.conversation.id} ({earlier}).")
+    return opening

@@ -1,0 +1,121 @@
+"""After a command in the sandbox: closing the gaps that mounts leave, and explaining a failure."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from pathlib import Path
+
+from common.agent import Agent
+from common.text import text_of
+from common.tools import Call, with_text
+from common.types import Output
+from s03_permissions.details.commands import IN_VIEW
+from s03_permissions.details.leaving import IS_OUT, may_leave
+from s03_permissions.details.mounts import Sandbox, guarded_in_git, guarded_paths
+from s03_permissions.details.protected import secret_paths
+from s03_permissions.details.settings import Settings
+
+SYMPTOMS = re.compile(
+    "read-only file system|resource busy|permission denied|operation not permitted|unreachable"
+    "|connection refused|couldn't connect|could not resolve|name resolution|name or service",
+    re.I,
+)
+NOTE = (
+    "[The sandbox may be the cause: commands can write only to the workspace and a private /tmp, "
+    "less its settings, git's config and hooks, and what the rules deny; credentials are hidden; "
+    "the network is {}. "
+    "If it needs more, send it again with outside_sandbox, and the user is asked.]"
+)
+SET_ASIDE = "[The sandbox does not let a command create {}. It is now {}.]"
+HALF_DONE = re.compile(
+    r"(?m)^(error|fatal|warning): (unable to|cannot) (unlink|rmdir|create (file|symlink|directory))"
+    r".*: (Read-only file system|Device or resource busy)"
+)
+UNFINISHED = (
+    "[This FAILED, whatever its exit code: the sandbox kept git from changing a guarded file, so "
+    "git's work is only half done. Commit nothing yet. Look at `git status`, and finish it with "
+    "outside_sandbox, as by `git restore` on those paths.]"
+)
+
+
+def watch_sandbox(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    if call.effect.kind != "command" or not agent.shared(Sandbox).temp or IN_VIEW in call.marks:
+        return inner(call)
+    if may_leave(agent, call):
+        agent.display.warn("  This runs outside the sandbox.")
+        context = copy_context()
+        context.run(IS_OUT.set, True)
+        return with_text(context.run(inner, call), "[This ran outside the sandbox.]")
+    sweep = guard(agent, guarded_paths(agent), call.effect.target)
+    output = inner(call)
+    notes, printed = sweep(), text_of(output["content"])
+    if HALF_DONE.search(printed) or (notes and re.search(r"\bgit ", call.effect.target)):
+        agent.display.warn("  The sandbox stopped git half-way. Look at `git status`.")
+        output["is_error"] = True  # git itself may have exited with 0.
+        notes.append(UNFINISHED)
+    elif looks_like_our_doing(agent, printed):
+        agent.display.warn("  The sandbox may have caused this failure (see --sandbox).")
+        notes.append(NOTE.format("on" if agent.shared(Settings).network else "off"))
+    return with_text(output, "\n".join(notes))
+
+
+def guard_git(agent: Agent) -> Callable[[], list[str]]:
+    return guard(agent, guarded_in_git(agent))
+
+
+def guard_settings_and_git(agent: Agent) -> Callable[[], list[str]]:
+    return guard(agent, guarded_paths(agent))
+
+
+def guard(agent: Agent, paths: list[Path], command: str = "") -> Callable[[], list[str]]:
+    """A mount cannot guard a symlink, or a file that does not exist yet. So look afterwards."""
+    sandbox, settings = agent.shared(Sandbox), agent.workspace / ".claude"
+    if not settings.is_symlink():  # Then it is mounted, and only the user can have changed it.
+        paths = [path for path in paths if not path.is_relative_to(settings)]
+    before = {path: identity(path) for path in paths} if sandbox.temp and not IS_OUT.get() else {}
+
+    def sweep() -> list[str]:
+        notes = []
+        for path, was in before.items():
+            with suppress(FileNotFoundError):  # Another command's sweep came first.
+                if identity(path) in (was, None):
+                    continue
+                if path.name == ".mcp.json" and path.name not in command:  # The user's, perhaps.
+                    agent.display.warn(f"  {path.name} is new. It does nothing until you trust it.")
+                else:
+                    notes.append(set_aside(path))
+        if (decoy := sandbox.decoys.get(settings)) and (made := list(decoy.iterdir())):
+            (aside := blocked_name(settings)).mkdir()
+            for path in made:
+                shutil.move(path, aside)
+            notes.append(SET_ASIDE.format(settings.name, aside.name))
+        with suppress(RuntimeError):  # The program is closing, and tidies up itself.
+            sandbox.spawner.submit(sandbox.tidy).result()
+        for note in notes:
+            agent.display.warn(f"  {note}")
+        return notes
+
+    return sweep
+
+
+def identity(path: Path) -> str | None:
+    return os.readlink(path) if path.is_symlink() else "there" if path.exists() else None
+
+
+def set_aside(path: Path) -> str:
+    return SET_ASIDE.format(path.name, path.rename(blocked_name(path)).name)
+
+
+def blocked_name(path: Path) -> Path:
+    return path.with_name(f"{path.name}.blocked-{os.urandom(2).hex()}")
+
+
+def looks_like_our_doing(agent: Agent, result: str) -> bool:
+    if result.startswith("exit=0") and "\nSTDERR:\n" not in result:
+        return False
+    hidden = [str(path) for path in secret_paths(agent)] + ["/tmp/", "/run/"]
+    missing = [line for line in result.splitlines() if "No such file" in line]
+    return bool(SYMPTOMS.search(result)) or any(p in line for p in hidden for line in missing)

@@ -1,0 +1,150 @@
+"""What the gate wants to know about a command line, and about each command in it."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from common.agent import Agent
+from common.marks import Mark
+from common.runtime.system.current import SYSTEM
+from common.tools import Call, Effect
+from s03_permissions.details import looking
+from s03_permissions.details.files import as_in_project, file_need, has_secrets, is_off_limits
+from s03_permissions.details.git_programs import files_in_history, programs_named
+from s03_permissions.details.places import Placed, TooMany, follow
+from s03_permissions.details.protected import secret_paths
+from s03_permissions.details.rules import KINDS, Need, Part, folded, gitignore
+from s03_permissions.details.settings import Settings
+from s03_permissions.details.settings_files import repository_top
+from s03_permissions.details.shell import Line, parse
+
+OUTSIDE = "outside_sandbox"  # the argument with which the model asks to leave the sandbox
+WRITERS = {"chmod", "cp", "dd", "ln", "mkdir", "mv", "rm", "tee", "touch", "truncate"}
+IN_VIEW = Mark[bool]("in_view")  # This command will run in the read-only view.
+
+
+@dataclass
+class CommandLine:
+    whole: Part
+    commands: list[Placed]
+    redirects: list[Need]
+    doubt: str
+    alarm: str
+    in_view: Line | None  # the parsed line, if it will run in the read-only view
+
+
+def read_line(agent: Agent, call: Call) -> CommandLine:
+    text, settings = call.effect.target, agent.shared(Settings)
+    line, placed, lost = parse(text), list[Placed](), ""
+    try:
+        placed.extend(follow(line, agent.workspace))  # After an error, it keeps what it has got.
+    except TooMany as why:
+        lost = f"{why}, which is too many to judge."
+        placed += [Placed(part, agent.workspace, part.words, []) for part in line.parts]
+    in_view = line if IN_VIEW in call.marks and fits_the_view(agent, line, text) else None
+    unknown = "" if in_view else line.unknown
+    doubt = lost or (unknown and f"it holds {unknown}, so no rule can allow it.")
+    # A command must not escape a deny rule through a name that only the shell can work out.
+    escapes = line.hides_a_name and settings.restricts("Bash")
+    alarm = doubt if escapes or (lost and any(map(settings.restricts, KINDS))) else ""
+    if OUTSIDE in call.args and settings.sandboxed and not is_excluded(agent, text):
+        alarm = "it asks to run outside the sandbox."
+    redirects = [
+        file_need(agent, kind, path) if kind == "read" else edit_by_command(agent, path)
+        for folder in sorted({agent.workspace, *(each.folder for each in placed)})
+        for kind, path in ((kind, in_folder(folder, word)) for kind, word in line.redirects)
+    ]
+    return CommandLine(Part(text, []), placed, redirects, doubt, alarm, in_view)
+
+
+def fits_the_view(agent: Agent, line: Line, text: str) -> bool:
+    if looking.fetches(line) and agent.shared(Settings).network:  # That server is on the host.
+        return False
+    paths = (in_folder(agent.workspace, word) for word in line.other_words)
+    return looking.suits_the_view(line, text) and not any(is_off_limits(agent, p) for p in paths)
+
+
+def only_looks(agent: Agent, command: Placed, line: CommandLine) -> bool:
+    if not line.in_view and not looking.cannot_write(command.words):
+        return False
+    outside = command.words[0] != "cd" and any(is_off_limits(agent, p) for p in paths_of(command))
+    return not outside and not could_print_secrets(agent, command, line.in_view)
+
+
+def files_named(agent: Agent, command: Placed) -> list[Need]:
+    """These needs are harmless, because only deny and ask rules should judge a command's words."""
+    paths, name = paths_of(command), SYSTEM.program_name(command.words[0])
+    needs = [replace(file_need(agent, "read", path), harmless=True) for path in paths]
+    in_place = name == "sed" and any(re.match(r"-\w*i|--i", word) for word in command.words)
+    return needs + [edit_by_command(agent, path) for path in paths if name in WRITERS or in_place]
+
+
+def edit_by_command(agent: Agent, path: str) -> Need:
+    need = replace(file_need(agent, "edit", path), harmless=True)
+    if agent.shared(Settings).trusts_sandbox:  # The sandbox would not stop this edit, so we ask.
+        return replace(need, alarm=need.alarm or need.doubt)
+    return need
+
+
+def doubt_about(agent: Agent, command: Placed) -> str:
+    name, *args = command.words
+    if name == "cd":
+        if len(args) != 1 or args[0].startswith("-") or os.environ.get("CDPATH"):
+            return "we cannot tell where its `cd` leads."
+        if not all(file_need(agent, "read", str(folder)).harmless for folder in command.goes_to):
+            return "its `cd` leads out of the workspace."
+    if name == "git":
+        trusted = agent.shared(Settings).git_programs
+        if untrusted := [p for p in programs_named(git_folder(command)) if p not in trusted]:
+            return f"this repository tells git to run a program ({untrusted[0]})."
+    return ""
+
+
+def could_print_secrets(agent: Agent, command: Placed, in_view: Line | None) -> bool:
+    words = command.words
+    if is_git := words[0] == "git" and words[1:] != ["--version"]:
+        top = repository_top(git_folder(command))
+        if not top or agent.folders.user_home.is_relative_to(top):  # It is not a project's.
+            return True
+    is_plain = not in_view or all(looking.cannot_write(part.words) for part in in_view.written)
+    if (is_plain and not looking.prints_unnamed_files(words)) or not has_secrets(agent):
+        return False
+    rules = [r for r in agent.shared(Settings).rules if r.tool == "Read" and r.verdict != "allow"]
+    if not in_view or not all(rule.pattern for rule in rules):
+        return True
+    # The view hides the files themselves, but it cannot hide their old copies in git's history.
+    stored = files_in_history(git_folder(command)) if is_git else []
+    if stored is None or not set(stored).isdisjoint(secret_paths(agent)):
+        return True
+    denied = gitignore(*(rule.from_the_root() for rule in rules))
+    return any(denied.match_file(folded(as_in_project(agent, path).as_posix())) for path in stored)
+
+
+def is_excluded(agent: Agent, text: str) -> bool:
+    """Whether the user's own setting takes this whole line out of the sandbox."""
+    if not (rules := agent.shared(Settings).excluded):
+        return False
+    line = read_line(agent, Call("", "", {}, Effect("command", text)))
+    named = [c for c in line.commands if any(r.matches(Need("command", (), c.part)) for r in rules)]
+    is_clear = not line.doubt and all(need.harmless for need in line.redirects)
+    return (
+        bool(named)
+        and is_clear
+        and all(
+            not doubt_about(agent, c) and (c in named or only_looks(agent, c, line))
+            for c in line.commands
+        )
+    )
+
+
+def paths_of(command: Placed) -> list[str]:
+    return [in_folder(command.folder, word) for word in looking.paths_in(command.words)]
+
+
+def git_folder(command: Placed) -> Path:
+    return (command.folder / looking.without_git_options(command.words)[0]).resolve()
+
+
+def in_folder(folder: Path, word: str) -> str:
+    return os.path.join(folder, os.path.expanduser(SYSTEM.from_shell(word)))

@@ -1,0 +1,56 @@
+"""What a call needs in order to read or edit one file."""
+
+import os
+from pathlib import Path
+
+from common.agent import Agent
+from s02_tool_use.idea import in_reach, real_path
+from s03_permissions.details.protected import (
+    is_private,
+    is_protected,
+    is_secret,
+    runs_later,
+    secret_paths,
+)
+from s03_permissions.details.rules import Need
+from s03_permissions.details.settings import Settings
+
+
+def file_need(agent: Agent, kind: str, target: str) -> Need:
+    written = Path(os.path.abspath(agent.workspace / os.path.expanduser(target)))
+    real, doubt, alarm = real_path(agent, target), "", ""
+    if kind == "edit" and (is_protected(agent, written) or is_protected(agent, real)):
+        alarm = f"{written.name} is part of the settings, the saved state or git's own files."
+    if kind == "edit" and (runs_later(agent, written) or runs_later(agent, real)):
+        doubt = f"{written.name} tells another program what to run later."
+    inside = in_reach(agent, real, kind)
+    harmless = kind == "read" and inside and not is_private(agent, real)
+    paths = as_in_project(agent, written), as_in_project(agent, real)
+    return Need(kind, (), None, paths, inside, harmless, doubt, alarm)
+
+
+def as_in_project(agent: Agent, path: Path) -> Path:
+    """A rule about one of the project's files also holds for its copy in a worktree."""
+    inside = path.is_relative_to(agent.workspace)
+    return agent.folders.project / path.relative_to(agent.workspace) if inside else path
+
+
+def is_off_limits(agent: Agent, path: str) -> bool:
+    """A word such as /^def/ looks like a path outside the workspace, but it leads nowhere."""
+    folder = os.path.dirname(os.path.normpath(path))
+    is_real = os.path.lexists(path) or (os.path.isdir(folder) and folder != Path(path).anchor)
+    return is_real and not file_need(agent, "read", path).harmless
+
+
+def has_secrets(agent: Agent) -> bool:
+    """Whether the workspace may hold a file that a search must not print."""
+    paths = [agent.folders.user_home, *secret_paths(agent)]
+    inside = any(path.is_relative_to(agent.workspace) and path.exists() for path in paths)
+    return inside or agent.shared(Settings).restricts("Read")
+
+
+def may_read(agent: Agent, path: Path) -> bool:
+    """Whether the gate has nothing against this particular file."""
+    need, rules = file_need(agent, "read", str(path)), agent.shared(Settings).rules
+    objects = any(rule.verdict != "allow" and rule.matches(need) for rule in rules)
+    return not objects and not is_secret(agent, path.resolve())

@@ -1,0 +1,9 @@
+"""Choosing a child's model."""
+
+from common.runtime.formats.known import MODELS
+
+
+def choose_model(wanted: str, parents: str) -> str:
+    """A type may name one of Anthropic's models, which another provider would not have."""
+    chosen = MODELS.get(wanted, wanted)
+    return chosen if chosen.startswith("claude-") and parents.startswith("claude-") else parents
