@@ -142,9 +142,7 @@ def reads_together_writes_alone(agent: Agent, calls: list[Block]) -> Iterator[Ou
     for reads, group in groupby(calls, key=lambda call: only_reads(agent, call)):
         if reads:
             with ThreadPoolExecutor(MAX_TOGETHER) as pool:
-                yield from pool.map(
-                    run, group
-                )  # `map` keeps the outputs in the order of the calls.
+                yield from pool.map(run, group)  # The outputs keep the order of the calls.
         else:
             yield from map(run, group)
 

@@ -69,7 +69,7 @@ def check_an_answer(work: Any) -> None:
         run.messages[1:] == [{"role": "assistant", "content": ANSWER}],
         "the last reply is appended too, whole, as one assistant message.",
         f"`messages` gained {run.messages[1:]}.",
-        "The model remembers nothing but `messages`, so change that very list.",
+        "The model remembers nothing but `messages`, so append to that list, and not to a copy.",
         "" if run.messages[1:] else NOT_APPENDED,
     )
 
@@ -118,7 +118,7 @@ def check_the_results(work: Any) -> None:
 
 @about("agent_loop")
 def check_the_cap(work: Any) -> None:
-    """Invariant 3: there is always an exit, and the history is valid when you take it."""
+    """Invariant 3: there is always an exit, and the history is valid when the loop stops."""
     run = Run(work, [calling("a"), calling("b"), calling("c")], max_steps=3)
     asked = f"you made {len(run.sent)}."
     require(len(run.sent) == 3, "with max_steps 3, three model calls.", asked, "", "Too few steps")

@@ -41,8 +41,8 @@ def check_an_answer(trial: Trial) -> None:
     require(
         roles(agent) == "user, assistant",
         "the history holds the user's prompt, and then the assistant's reply.",
-        f"the roles in it are: {roles(agent)}.",
-        "The model remembers nothing but `messages`, so append to that very list.",
+        f"the roles in the history are: {roles(agent)}.",
+        "The model remembers nothing but `messages`, so append to that list, and not to a copy.",
         NOT_APPENDED,
     )
     kinds = [block["type"] for block in blocks_of(dict(agent.messages[1]))]
@@ -111,7 +111,7 @@ def check_the_results(trial: Trial) -> None:
         batches == [3],
         "run_tools is given all three calls at once.",
         f"it was given them in {len(batches)} parts.",
-        "It is run_tools that decides which calls may run together.",
+        "run_tools needs all the calls, because it decides which calls may run together.",
     )
     require(
         roles(agent) == "user, assistant, user, assistant",
@@ -122,7 +122,7 @@ def check_the_results(trial: Trial) -> None:
 
 @about("agent_loop")
 def check_the_last_step(trial: Trial) -> None:
-    """The loop goes round, and an answer on the last allowed step still counts."""
+    """The loop repeats, and an answer on the last allowed step still counts."""
     start(trial, "--max-steps", "3")
     outcome = trial.turn("Go.", call("shout", word="a"), call("shout", word="b"), "Done.")
     asked = len(trial.api.requests)
@@ -137,7 +137,7 @@ def check_the_last_step(trial: Trial) -> None:
 
 @about("agent_loop")
 def check_the_cap(trial: Trial) -> None:
-    """Invariant 3: there is always an exit, and the history is valid when you take it."""
+    """Invariant 3: there is always an exit, and the history is valid when the loop stops."""
     agent = start(trial, "--max-steps", "2")
     outcome = trial.turn("Go.", *[call("shout", word="again")] * 5)
     asked = len(trial.api.requests)

@@ -67,14 +67,16 @@ def check_real_paths(trial: Trial) -> None:
         require(got == wanted, f"{path} leads to {wanted}.", f"you gave {got}.", mistake=mistake)
 
 
-@about("locate")
+@about("in_reach", "locate")
 def check_the_workspace(trial: Trial) -> None:
-    """A file tool works inside the workspace, and is refused outside it."""
+    """A file tool works inside the workspace, and is refused outside the workspace."""
     start(trial).run_calls = one_at_a_time  # The scheduler comes later.
     _, paths = ways_out(trial)
     for path in "notes.txt", "docs/../notes.txt", str(trial.workspace / "notes.txt"):
         (got,) = trial.use(read(path))
-        require("till" in got.text, f"{path} is read: it is inside.", f"the model got {got}.")
+        require("till" in got.text, f"{path} is in reach.", f"the model got {got}.")
+    (got,) = trial.use(call("glob", pattern="*"))
+    require(not got.failed, "the workspace itself is in reach.", f"listing it gave {got}.")
     for path in paths:
         (got,) = trial.use(read(path))
         why = "Compare the real path, folder by folder: shop-2 is not inside shop."
@@ -87,27 +89,58 @@ def check_the_workspace(trial: Trial) -> None:
     )
 
 
-@about("locate")
+@about("in_reach", "locate")
 def check_the_reach(trial: Trial) -> None:
-    """A call may go to any place in its reach, which may be more than the workspace."""
+    """A read may also use a readable folder, and a call may use the file that was approved."""
     agent = start(trial)
     agent.run_calls = one_at_a_time
     secret, _ = ways_out(trial)
-    why = "Try every place in agent.reach(call). A place may be the file itself."
-    agent.folders.readable.append(secret.parent)
+    agent.folders.readable.append(trial.workspace / "../shop-2")
     got, _ = trial.use(read(str(secret)), call("write_file", path=str(secret), content="new"))
-    require(not got.failed, "a folder in reach can be read.", f"the model got {got}.", why)
+    why = "Compare the path with the real path of each folder in agent.folders.readable."
+    require(not got.failed, "a readable folder can be read.", f"the model got {got}.", why)
     kept = secret.read_text(encoding="utf-8") == "canary"
-    require(kept, "a folder that only reads may reach is not written.", "it was written.", why)
+    require(kept, "an edit in a readable folder is refused.", "the file was written.")
     agent.folders.readable.clear()
     agent.around_tool.append(lambda agent, inner, call: inner(call.marked(APPROVED, secret)))
-    (got,) = trial.use(read(str(secret)))
-    require(not got.failed, "one file in reach can be read.", f"the model got {got}.", why)
+    got, _ = trial.use(read(str(secret)), call("write_file", path="../other.txt", content="new"))
+    require(not got.failed, "the approved file can be read.", f"the model got {got}.")
+    expected = "only the approved file is allowed outside the workspace."
+    require(not trial.read("../other.txt"), expected, "another file was written.")
+
+
+@about("replace_text")
+def check_an_edit(trial: Trial) -> None:
+    """An edit changes exactly one place, or it changes nothing and tells the model why."""
+    start(trial).run_calls = one_at_a_time
+    before = "tax = 10\r\nbulk = 10\r\naaa\r\n"
+
+    def edit(old_text: str, after: str, words: str, replace_all: bool = False) -> None:
+        trial.write("shop.txt", before)
+        change = {"old_text": old_text, "new_text": "X", "replace_all": replace_all}
+        (got,) = trial.use(call("edit_file", path="shop.txt", **change))
+        case = f"in {before!r}, the edit {change}"
+        text, happened = trial.read("shop.txt"), f"the model got {got}."
+        mistake = "Replacing the first match" if words == "replace_all" else ""
+        expected = f"{case} leaves {after!r}."
+        require(text == after, expected, f"it left {text!r}, and {happened}", mistake=mistake)
+        refused = after == before
+        kind = "a ValueError" if refused else "a result"
+        fits = words in got.text and ("ValueError" in got.text) == refused
+        require(fits, f"{case} gives {kind} that holds {words!r}.", happened)
+
+    edit("tax = 10", "X\r\nbulk = 10\r\naaa\r\n", "1 place")
+    edit("10\nbulk", "tax = X = 10\r\naaa\r\n", "1 place")
+    edit("10", before, "replace_all")
+    edit("aa", before, "replace_all")
+    edit("10", "tax = X\r\nbulk = X\r\naaa\r\n", "2 places", replace_all=True)
+    edit("bulk = 11", before, "bulk = 10")
+    edit("bulk = 11", before, "bulk = 10", replace_all=True)
 
 
 @about("only_reads")
 def check_what_reads(trial: Trial) -> None:
-    """A call's effect says whether it only reads, and a bad call does not."""
+    """A call's effect says whether the call only reads. A bad call is not a read."""
     agent = start(trial)
     cases = {
         "read_file": (read("notes.txt"), True),
@@ -123,7 +156,7 @@ def check_what_reads(trial: Trial) -> None:
         try:
             got = idea.only_reads(agent, block | {"id": "toolu_01"})
         except Exception as error:
-            if block["input"]:  # A good call, so this is some other slip.
+            if block["input"]:  # The call is good, so the error has another cause.
                 raise
             why = "One bad call would crash the turn, and no call would get its result."
             happened = f"it raised {type(error).__name__}: {error}"
@@ -133,7 +166,7 @@ def check_what_reads(trial: Trial) -> None:
 
 @about("reads_together_writes_alone")
 def check_writes_run_alone(trial: Trial) -> None:
-    """A call that is no read runs alone, and no call jumps over it."""
+    """A call that is not a read runs alone, and the calls start in their order."""
     labels = ["first read", "first edit", "second edit", "command", "last read"]
     started: list[str] = []
     running: list[str] = []
@@ -154,7 +187,7 @@ def check_writes_run_alone(trial: Trial) -> None:
     happened = f"they started in this order: {', '.join(started)}."
     why = "A read that follows an edit must see that edit."
     require(not jumped, expected, happened, why, "Running all the reads first")
-    why = "Two changes to one file at once would lose one."
+    why = "Two changes to one file at once would lose one of the changes."
     require(not clashes, expected, next(iter(clashes), ""), why)
     require(started == labels, expected, happened)
 
@@ -173,7 +206,7 @@ def check_reads_run_together(trial: Trial) -> None:
 
     start(trial).around_tool.append(meet)
     results = trial.use(*(step("edit" if label == "D" else "read", label) for label in "ABCDEFG"))
-    expected = "in three reads, an edit and three reads, each three are under way at once."
+    expected = "of three reads, an edit and three reads, each group of reads runs together."
     require(not all_three.broken, expected, "a read waited, and its neighbours did not start.")
     order = ", ".join(result.text for result in results)
     require(
@@ -187,7 +220,7 @@ def check_reads_run_together(trial: Trial) -> None:
 
 @about("reads_together_writes_alone")
 def check_many_reads(trial: Trial) -> None:
-    """At most MAX_TOGETHER reads run at once, and a bad call costs no other its result."""
+    """At most MAX_TOGETHER reads run at once, and a bad call does not stop the other calls."""
     running: list[str] = []
     too_many = Event()
 
@@ -202,7 +235,7 @@ def check_many_reads(trial: Trial) -> None:
     start(trial).around_tool.append(watch)
     trial.use(*[read("notes.txt")] * (idea.MAX_TOGETHER + 2), call("nonesuch"), read("notes.txt"))
     expected = f"at most {idea.MAX_TOGETHER} reads are under way at once."
-    require(not too_many.is_set(), expected, "there were more.", "Each one takes a thread.")
+    require(not too_many.is_set(), expected, "there were more.", "Each read takes a thread.")
 
 
 @about("reads_together_writes_alone")
@@ -212,7 +245,7 @@ def check_outputs_come_early(trial: Trial) -> None:
     next(iter(idea.reads_together_writes_alone(start(trial), calls)))
     require(
         not trial.read("b"),
-        "of two edits, the first one's output is yielded before the second runs.",
+        "of two edits, the first edit's output is yielded before the second edit runs.",
         "both had run by the time that the first output came.",
         "The user would see nothing until the last call ends. Do not collect the outputs first.",
     )

@@ -45,7 +45,7 @@ def check_one_command(work: Any) -> None:
     why = "A dangerous word is not a dangerous command."
     expect(work, "echo rm x", "allow", why, "Listing dangerous words")
     expect(work, "rm x", "deny", "A deny rule matches it.")
-    expect(work, "touch x", "ask", "What nobody thought of must ask.")
+    expect(work, "touch x", "ask", "If no rule matches a command, ask the user.")
 
 
 @about("decide")
@@ -64,7 +64,7 @@ def check_every_part(work: Any) -> None:
     why = "`echo *` matches the line, but not its second part."
     expect(work, "echo a && touch x", "ask", why, WHOLE_LINE)
     for line in ("echo $(touch x)", "echo a > x"):
-        expect(work, line, "ask", "A rule cannot vouch for what you do not understand.")
+        expect(work, line, "ask", "No rule can allow a line that you cannot parse.")
 
 
 @about("gate")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 from common.text import text_in
 from common.types import Block
@@ -9,7 +10,8 @@ from course.exercises.checking import about, require
 from course.exercises.trial import Result, Trial
 from course.offline.script import call
 from s03_permissions import idea
-from s03_permissions.idea import Decision, Need, Part, Policy
+from s03_permissions.details.policy import Decision, Policy
+from s03_permissions.details.rules import Need, Part, Roots, Rule, Verdict
 
 WHOLE_LINE = "Judging only the start of the line"
 OWN_RULES = "Letting the agent edit its own rules"
@@ -20,15 +22,11 @@ def command(text: str, harmless: bool = False, doubt: str = "") -> Need:
     return Need("command", ("bash",), part=Part(text, text.split()), harmless=harmless, doubt=doubt)
 
 
-def policy(edits_allowed: bool = False, look_only: str = "", **rules: str) -> Policy:
-    """With at most one rule for each verdict, which matches the commands that start with it."""
-
-    def rule_for(verdict: str, needs: list[Need]) -> str:
-        start = rules.get(verdict)
-        found = start and any(need.part and need.part.text.startswith(start) for need in needs)
-        return f"Bash({start} *)" if found else ""
-
-    return Policy(rule_for, look_only, edits_allowed)
+def policy(allow: str = "", ask: str = "", deny: str = "") -> Policy:
+    """Each argument names a program, and becomes a rule such as Bash(git *)."""
+    programs: dict[Verdict, str] = {"allow": allow, "ask": ask, "deny": deny}
+    roots = Roots(Path(), Path(), Path())
+    return Policy([Rule(v, "Bash", f"{name} *", roots) for v, name in programs.items() if name])
 
 
 def judge(needs: list[Need], rules: Policy, wanted: str, case: str, mistake: str = "") -> Decision:
@@ -52,25 +50,25 @@ def refusal(result: Result, words: str) -> None:
         result.failed and "PermissionError" in result.text and words in result.text,
         f"the model gets a PermissionError that holds {words!r}.",
         f"it got {result}.",
-        "A refusal is a result like any other, and the reason lets the model change course.",
+        "A refusal is a result like any other, and the reason lets the model change its plan.",
     )
 
 
 @about("is_allowed")
 def check_one_need(trial: Trial) -> None:
     """A need is allowed if it is harmless, or if a rule or the mode allows it."""
-    make, edits = policy(allow="make"), policy(edits_allowed=True)
+    make, edits = policy(allow="make"), Policy(accept_edits=True)
     inside, outside = Need("edit", inside=True), Need("edit")
     cases = {
         "`grep shutdown`, which is harmless": (command("grep shutdown", harmless=True), make, True),
         "`find -delete`, which no rule allows": (command("find -delete"), make, False),
         "`make test`, which a rule allows": (command("make test"), make, True),
-        "a command in doubt, though a rule matches": (command("make", doubt="$(...)"), make, False),
-        "a harmless command that is in doubt": (command("ls", True, "$(...)"), make, False),
+        "a command with a doubt and an allow rule": (command("make", doubt="$(...)"), make, False),
+        "a harmless command that has a doubt": (command("ls", True, "$(...)"), make, False),
         "an edit inside the workspace, in the default mode": (inside, make, False),
-        "an edit inside the workspace, with edits_allowed": (inside, edits, True),
-        "an edit outside the workspace, with edits_allowed": (outside, edits, False),
-        "a command, with edits_allowed": (Need("command", inside=True), edits, False),
+        "an edit inside the workspace, with accept_edits": (inside, edits, True),
+        "an edit outside the workspace, with accept_edits": (outside, edits, False),
+        "a command, with accept_edits": (Need("command", inside=True), edits, False),
     }
     for number, (case, (need, rules, wanted)) in enumerate(cases.items()):
         got = idea.is_allowed(need, rules)
@@ -80,48 +78,52 @@ def check_one_need(trial: Trial) -> None:
 
 @about("decide")
 def check_every_need(trial: Trial) -> None:
-    """One denied need refuses a call, but to run it, every need must be allowed."""
+    """One denied need refuses a call. A call runs unasked only if every need is allowed."""
     echo, rm = command("echo hi"), command("rm notes.txt")
     judge([echo], policy(allow="echo"), "allow", "`echo hi`, which a rule allows")
     line = "`echo hi && rm notes.txt`"
-    judge([echo, rm], policy(allow="echo"), "ask", f"{line}, if only echo is allowed", WHOLE_LINE)
+    case = f"{line}, if only echo is allowed"
+    lacking = list(judge([echo, rm], policy(allow="echo"), "ask", case, WHOLE_LINE).lacking)
+    expected = f"the decision lists {rm} as the only need that is not allowed."
+    why = 'The answer "always" saves a rule for each need in that list.'
+    require(lacking == [rm], expected, f"it lists {[str(need) for need in lacking]}.", why)
     rules = policy(allow="echo", deny="rm")
     reason = judge([echo, rm], rules, "deny", f"{line}, if rm is denied", WHOLE_LINE).reason
     require("Bash(rm *)" in reason, "the reason names the rule.", f"it is {reason!r}.")
     doubted = command("echo $(rm x)", doubt="it holds $(...)")
-    reason = judge([doubted], rules, "ask", "a need that is in doubt").reason
+    reason = judge([doubted], rules, "ask", "a need that has a doubt").reason
     require(doubted.doubt in reason, "the reason is the need's doubt.", f"it is {reason!r}.")
 
 
 @about("decide")
 def check_the_order(trial: Trial) -> None:
-    """What forbids comes first, and no mode or allow rule outranks it."""
+    """No mode and no allow rule can override something that forbids a call."""
     git, ls = command("git push"), command("ls", harmless=True)
     settings = Need("edit", ("write_file",), inside=True, alarm="it edits the rules.")
     judge([git], policy(allow="git", ask="git"), "ask", "a need with an allow and an ask rule")
     judge([git], policy(ask="git", deny="git"), "deny", "a need with an ask and a deny rule")
     judge([settings, git], policy(deny="git"), "deny", "an alarm beside a denied need")
-    judge([ls, settings], policy(edits_allowed=True), "ask", "a need with an alarm", OWN_RULES)
+    judge([ls, settings], Policy(accept_edits=True), "ask", "a need with an alarm", OWN_RULES)
 
-    plan = policy(look_only="only look.", allow="git", ask="git")
-    judge([ls], plan, "allow", "`ls` under look_only")
-    judge([settings], plan, "deny", "an edit with an alarm, under look_only")
-    reason = judge([ls, git], plan, "deny", "`ls && git push` under look_only").reason
-    require(plan.look_only in reason, "the reason is look_only's text.", f"it is {reason!r}.")
+    plan = replace(policy(allow="git", ask="git"), refuse_changes="only look.")
+    judge([ls], plan, "allow", "`ls` with refuse_changes")
+    judge([settings], plan, "deny", "an edit with an alarm, with refuse_changes")
+    reason = judge([ls, git], plan, "deny", "`ls && git push` with refuse_changes").reason
+    require(plan.refuse_changes in reason, "the text of refuse_changes.", f"it is {reason!r}.")
 
     def bypass(**rules: str) -> Policy:
-        return replace(policy(False, "", **rules), blanket=Decision("allow", "all is allowed."))
+        return replace(policy(**rules), otherwise=Decision("allow", "all is allowed."))
 
-    judge([git], bypass(), "allow", "a need with no rule, if the blanket is to allow")
-    judge([git], bypass(deny="git"), "deny", "a denied need, whatever the blanket")
-    judge([git], bypass(ask="git"), "ask", "a need with an ask rule, whatever the blanket")
-    judge([settings], bypass(), "ask", "a need with an alarm, whatever the blanket", OWN_RULES)
-    judge([ls], replace(policy(), blanket=Decision("ask", "")), "ask", "a blanket that says to ask")
+    judge([git], bypass(), "allow", "a need with no rule, if `otherwise` allows")
+    judge([git], bypass(deny="git"), "deny", "a denied need, though `otherwise` allows")
+    judge([git], bypass(ask="git"), "ask", "a need with an ask rule, though `otherwise` allows")
+    judge([settings], bypass(), "ask", "a need with an alarm, though `otherwise` allows", OWN_RULES)
+    judge([ls], Policy(otherwise=Decision("ask", "")), "ask", "`ls`, if `otherwise` says to ask")
 
 
 @about("gate")
 def check_allow_and_deny(trial: Trial) -> None:
-    """In the agent, an allowed call runs and a denied one does not. Neither asks."""
+    """In the agent, an allowed call runs and a denied call does not. The user is not asked."""
     trial.write("secret.txt", "canary")
     start(trial, deny=["Read(./secret.txt)"])
     notes, secret = trial.use(*(call("read_file", path=p) for p in ("notes.txt", "secret.txt")))
@@ -131,7 +133,7 @@ def check_allow_and_deny(trial: Trial) -> None:
         "canary" not in secret.text,
         "secret.txt is not read, because of the rule Read(./secret.txt).",
         f"the model got {secret}.",
-        "A model may ignore what it is told. Only not calling `inner` stops a call.",
+        "A model may ignore what it is told. To stop a call, do not pass it to `inner`.",
         "Putting the rule in the system prompt",
     )
     refusal(secret, "Read(./secret.txt)")
@@ -139,7 +141,7 @@ def check_allow_and_deny(trial: Trial) -> None:
 
 @about("gate")
 def check_the_question(trial: Trial) -> None:
-    """On "ask", the user decides. Their answer is what is logged."""
+    """On "ask", the user decides. The user's decision is logged."""
     start(trial)
     _, refused = trial.use(write("yes.txt"), write("no.txt"), answers=["y", "no, not today"])
     require(len(trial.asked) == 2, "a question for each edit.", f"there were {len(trial.asked)}.")
@@ -149,12 +151,16 @@ def check_the_question(trial: Trial) -> None:
     log = trial.agent.folders.store / "decisions.jsonl"
     lines = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
     verdicts = [json.loads(line)["verdict"] for line in lines]
-    require(verdicts == ["allow", "deny"], "allow, then deny.", f"you logged {verdicts}.")
+    require(
+        verdicts == ["allow", "deny"],
+        "the log holds allow, and then deny.",
+        f"you logged {verdicts}.",
+    )
 
 
 @about("gate")
 def check_the_mark(trial: Trial) -> None:
-    """A yes lets that one call out of the workspace."""
+    """After a yes, the call may open its file even outside the workspace."""
     (trial.scratch / "outside.txt").write_text("far away", encoding="utf-8")
     start(trial)
     calls = call("read_file", path="../outside.txt"), write("../made.txt")

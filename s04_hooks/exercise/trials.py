@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from threading import Barrier, BrokenBarrierError
 
 from common.agent import Agent
 from common.marks import UNATTENDED
@@ -12,10 +14,9 @@ from course.exercises.checking import about, require
 from course.exercises.trial import Trial
 from course.offline.script import call
 from s04_hooks import idea
-from s04_hooks.idea import Event, Hook, Hooks, Reaction, on
+from s04_hooks.idea import Event, Hooks, Reaction, on
 
 LAST_ONLY = "Using only the last reaction"
-INSIDE = "Running hooks inside the gate"
 QUIET = Reaction()
 
 
@@ -28,17 +29,8 @@ def say(agent: Agent, event: str, *reactions: Reaction, matcher: str = "") -> No
 
 
 def merged(*reactions: Reaction, agent: Agent | None = None) -> Reaction:
-    def run_all(hooks: list[Hook], event: Event) -> list[Reaction]:
-        require(
-            len(hooks) >= len(reactions),
-            f"run_all is given all {len(reactions)} hooks that want the event, in one list.",
-            f"it was given {len(hooks)}.",
-            "It runs them side by side.",
-        )
-        return [hook.run(event) or QUIET for hook in hooks]
-
     say(agent := agent or Agent(), "Stop", *reactions)
-    got = idea.fire(Event("Stop", agent), run_all=run_all)
+    got = idea.fire(Event("Stop", agent))
     require(isinstance(got, Reaction), "a Reaction.", f"you returned {got!r}.")
     return got
 
@@ -52,7 +44,8 @@ def start(trial: Trial, *flags: str) -> list[Call]:
         return inner(call)
 
     trial.write(".claude/settings.json", json.dumps({"permissions": {"deny": ["Edit(./no.txt)"]}}))
-    trial.start("--trust", *flags).around_tool.insert(0, watch)
+    wrappers = trial.start("--trust", *flags).around_tool
+    wrappers.insert(wrappers.index(idea.tool_events), watch)
     return passed
 
 
@@ -62,7 +55,7 @@ def write(path: str) -> Block:
 
 @about("fire")
 def check_blocks(trial: Trial) -> None:
-    """Only the hooks that want an event run, and any one of them can block."""
+    """Only the hooks that want an event run, and a single hook is enough to block."""
     say(agent := Agent(), "SessionEnd", Reaction(block="not mine"))
     got = merged(agent=agent)
     expected = "if no hook wants the event, the reaction is empty."
@@ -78,6 +71,22 @@ def check_blocks(trial: Trial) -> None:
             f"your {field} is {text!r}.",
             mistake=LAST_ONLY if text in ("", "two") else "",
         )
+
+
+@about("fire")
+def check_hooks_run_together(trial: Trial) -> None:
+    """The hooks of one event run at the same time."""
+    agent, both = Agent(), Barrier(2, timeout=2.5)
+
+    def meet(event: Event) -> None:
+        with suppress(BrokenBarrierError):
+            both.wait()
+
+    on(agent, "Stop", meet)
+    on(agent, "Stop", meet)
+    merged(agent=agent)
+    why = "Give all the hooks to run_all in one list."
+    require(not both.broken, "two hooks run at once.", "the second hook waited for the first.", why)
 
 
 @about("fire")
@@ -129,7 +138,7 @@ def check_before_a_call(trial: Trial) -> None:
 
 @about("tool_events")
 def check_a_new_input(trial: Trial) -> None:
-    """A hook can change the input. The gate judges the new call, and everyone is told."""
+    """A hook can change the input. The gate, the user and the model all see the new input."""
     passed = start(trial, "--permission-mode", "acceptEdits")
     agent, after = trial.agent, list[Call | None]()
     agent.around_tool.append(lambda agent, inner, call: inner(call.marked(UNATTENDED, True)))
@@ -143,13 +152,12 @@ def check_a_new_input(trial: Trial) -> None:
         "a hook changes the path to other.txt, so `inner` is given that call.",
         f"it was given {path}.",
         "The gate is in `inner`, and it must judge what will really run.",
-        INSIDE if trial.read("other.txt") else "",
     )
     require(
         target == "other.txt",
         "the changed call's effect is an edit of other.txt.",
         f"its effect still names {target}.",
-        "The gate goes by the effect. Make the new call with `check`.",
+        "The gate judges the effect. Make the new call with `check`.",
         "Changing the input, but keeping the old effect",
     )
     require(UNATTENDED in passed[0].marks, "the changed call keeps its marks.", "they were lost.")
@@ -186,11 +194,11 @@ def check_after_a_call(trial: Trial) -> None:
     say(trial.agent, "PostToolUse", Reaction("the block from after", "the context from after"))
     on(trial.agent, "PostToolUse", lambda event: outputs.append(event.output))
     good, bad = trial.use(*(call("read_file", path=path) for path in ("notes.txt", "none.txt")))
-    expected = "of a good call and a failed one, only the good one fires PostToolUse."
+    expected = "a call that works fires PostToolUse, and a call that fails does not."
     require(len(outputs) == 1, expected, f"it was fired {len(outputs)} times.")
     require("till" in str(outputs), "that event holds the output.", f"it holds {outputs[0]!r}.")
     kept = "till" in good.text and not good.failed
-    require(kept, "a call that has run keeps its output, and is no error.", f"it got {good}.")
+    require(kept, "a call that has run keeps its output, and is not an error.", f"it got {good}.")
     for words in "the context from before", "the block from after", "the context from after":
         labelled = words in good.text.partition("[hook]")[2]
         require(labelled, f"the model reads {words}, labelled [hook].", f"it got {good}.")
@@ -200,7 +208,7 @@ def check_after_a_call(trial: Trial) -> None:
 
 @about("tool_events")
 def check_an_interruption(trial: Trial) -> None:
-    """After Ctrl-C in a hook, the call goes no further."""
+    """After Ctrl-C in a hook, the call does not reach `inner`."""
     passed = start(trial)
     on(trial.agent, "PreToolUse", lambda event: event.agent.cancel.set())
     trial.turn("Go.", write("new.txt"))

@@ -1,9 +1,10 @@
 REAL = "return Path(os.path.realpath(agent.workspace / os.path.expanduser(path)))"
-INSIDE = "path.is_relative_to(place)"
-GROUPS = "groupby(calls, key=partial(only_reads, agent))"
+INSIDE = "path.is_relative_to(folder.resolve())"
+GROUPS = "groupby(calls, key=lambda call: only_reads(agent, call))"
 MAP = "yield from pool.map(run, group)"
 AS_COMPLETED = "import ThreadPoolExecutor", "import ThreadPoolExecutor, as_completed"
-RUN = "    run = partial(dispatch, agent)\n"
+RUN = "    def run(call: Block) -> Output:\n        return dispatch(agent, call)\n"
+SECOND = "pattern.search(text, first.start() + 1)"
 BY_HAND = """    waiting = []
     with ThreadPoolExecutor(max_workers=MAX_TOGETHER) as pool:
         for block in calls:
@@ -20,11 +21,16 @@ BY_HAND = """    waiting = []
 
 BUILD_WRONG = [
     ("Checking the path as text", "os.path.realpath(", "("),
-    ("Checking the path as text", INSIDE, "str(path).startswith(str(place))"),
+    ("Checking the path as text", INSIDE, "str(path).startswith(str(folder.resolve()))"),
     ("~/no-such-file leads to", "os.path.expanduser(path)", "path"),
     ("a Path", "Path(os.path.realpath", "(os.path.realpath"),
-    ("a folder in reach", "agent.reach(call)", "[agent.workspace]"),
-    ("one file in reach", INSIDE, "place in path.parents"),
+    ("a readable folder can be read", "folder.resolve()", "folder"),
+    ("an edit in a readable folder", 'if kind == "read" else', "if True else"),
+    ("the workspace itself", INSIDE, "folder.resolve() in path.parents"),
+    ("only the approved file", "path == call.marks.get(APPROVED)", "APPROVED in call.marks"),
+    ("Replacing the first match", SECOND, "False"),
+    ("'old_text': 'aa'", SECOND, "len(pattern.findall(text)) > 1"),
+    ("holds 'bulk = 10'", "nearest_lines(text, old_text) or ", ""),
     ("a PermissionError that holds", "raise PermissionError", "raise ValueError"),
     ("Letting `only_reads` raise", "except Exception:", "except LookupError:"),
     ("effect is external", '.kind == "read"', '.kind not in ("edit", "command")'),
@@ -53,7 +59,9 @@ BUILD_RIGHT = [
         REAL,
         "return (agent.workspace / Path(path).expanduser()).resolve()",
         INSIDE,
-        "place in (path, *path.parents)",
+        "folder.resolve() in (path, *path.parents)",
+        SECOND,
+        "sum(bool(pattern.match(text, at)) for at in range(len(text))) > 1",
         "{call.effect.target} leads outside the workspace. Use a path inside {agent.workspace}.",
         "No: you cannot go outside the workspace ({call.effect.target!r}).",
         GROUPS,

@@ -3,15 +3,16 @@ ALARM = """    for need in needs:
             return Decision("ask", need.alarm)
 """
 RUN = '    if decision.verdict == "allow":\n        return inner(call)\n'
-HARMLESS = 'return need.harmless or bool(policy.rule_for("allow", [need]))'
+HARMLESS = 'return need.harmless or bool(matching_rule(policy, "allow", [need]))'
 
 BUILD_WRONG = [
     ("Listing dangerous words", HARMLESS, 'return "shutdown" not in str(need)'),
     (
         "Judging only the start of the line",
-        "for need in needs:\n        if not is_allowed",
-        "for need in needs[:1]:\n        if not is_allowed",
+        "in needs if not is_allowed",
+        "in needs[:1] if not is_allowed",
     ),
+    ("the only need that is not allowed", ", lacking)", ")"),
     ("Letting the agent edit its own rules", ALARM, ""),
     (
         "Putting the rule in the system prompt",
@@ -23,16 +24,16 @@ BUILD_WRONG = [
     ("you logged []", "    log(agent, call, decision)\n", ""),
     ("not today", ": {decision.reason}", ": Read(./secret.txt)"),
     (
-        "whatever the blanket",
-        "    # What forbids",
-        "    if policy.blanket: return policy.blanket #",
+        "though `otherwise` allows",
+        "    # Whatever forbids",
+        "    if policy.otherwise: return policy.otherwise #",
     ),
     ("had ended with no `return`", "    return failure(", "    failure("),
     ("decision = decide(needs(agent", "decide(needs_of(agent", "decide(needs(agent"),
 ]
 BUILD_RIGHT = [
     ("raises the refusal", "return failure(PermissionError(", "raise (PermissionError("),
-    ("truthy text", HARMLESS, 'return need.harmless or policy.rule_for("allow", [need])'),
+    ("truthy text", HARMLESS, 'return need.harmless or matching_rule(policy, "allow", [need])'),
 ]
 WARM_UP_WRONG = [
     ("I did that yesterday", 'answer == "yes"', 'answer and "yes" in answer'),

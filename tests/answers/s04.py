@@ -1,5 +1,6 @@
 BLOCK = 'block="\\n".join(r.block for r in reactions if r.block)'
 REWRITE = "call = replace(rewritten, marks=call.marks)"
+RUN_ALL = "run_all([hook for hook in hooks.registered if hook.wants(event)], event)"
 PERMISSIONS = "    permissions = [r.permission for r in reactions]\n"
 RETURN = "return with_text(output, from_hooks(changed, before.context, after.block, after.context))"
 ONE_BY_ONE = """    total, halts = Reaction(), []
@@ -25,18 +26,18 @@ BUILD_WRONG = [
     ("'ask', if two hooks say", '"ask" if "ask" in permissions else ', ""),
     ("an event with no halt", "hooks.halt = hooks.halt or ", "hooks.halt = "),
     ("after a halt", "before.block or agent.shared(Hooks).halt", "before.block"),
-    (
-        "Running hooks inside the gate",
-        "def tool_events(",
-        "from common.seams import watches\n@watches\ndef tool_events(",
-    ),
+    ("`inner` is given that call", REWRITE, "pass"),
     (
         "Changing the input, but keeping the old effect",
         REWRITE,
         "call = replace(call, args=before.args)",
     ),
     ("even {} replaces", "if before.args is not None:", "if before.args:"),
-    ("in one list", "if hook.wants(event)]", "if hook.wants(event)][:1]"),
+    (
+        "in one list",
+        RUN_ALL,
+        "[run_all([h], event)[0] for h in hooks.registered if h.wants(event)]",
+    ),
     ("keeps its marks", REWRITE, "call = rewritten"),
     ("the user is shown", 'agent.display.note(f"  {changed}")', "pass"),
     ("the model reads the new input", "from_hooks(changed, ", "from_hooks("),
@@ -44,6 +45,7 @@ BUILD_WRONG = [
     ("fired 2 times", 'if not output.get("is_error"):', "if True:"),
     ("the block from after", "after.block, ", ""),
     ("stop_if_cancelled", "stop_if_cancelled(agent)  #", "#"),
+    ("each text by itself", "from_hooks(changed, before", "from_hooks([changed], before"),
     ("had ended with no `return`", "return with_text(", "with_text("),
 ]
 BUILD_RIGHT = [
@@ -101,8 +103,6 @@ WARM_UP_RIGHT = [
     ),
 ]
 NOT_CODE = {
+    "Running hooks inside the gate": "It is made in the order of code.py, which is no exercise.",
     "Exiting with 1 to block": "It is made in a hook's own command, and no exercise has one.",
 }
-BUILD_WRONG += [
-    ("each text by itself", "from_hooks(changed, before", "from_hooks([changed], before")
-]
