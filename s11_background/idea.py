@@ -58,10 +58,10 @@ def job_start(agent: Agent, command: str) -> str:
         raise RuntimeError(f"{MAX_RUNNING} jobs are running. Stop one, or wait for one to end.")
     id = next_job_id(agent, jobs)
     log, check_git = Log(agent, id), guard_git(agent)
-    process = agent.start_command(agent, command)  # It runs in the same sandbox as bash.
+    process = agent.start_command(agent, command)  # A job gets the same sandbox as bash.
     log.record(process)  # Two threads now copy the process's output to the log.
     job = jobs[id] = Job(id, command, log)
-    # `-p` waits for expected notices. We say this first, because a quick job may end at once.
+    # `-p` waits for expected notices. We call `expect` before `watch` can send a quick notice.
     agent.inbox.expect(f"job {id}")
     in_thread(watch, agent, job, process, check_git)
     return f"Job {id} is running."

@@ -65,7 +65,7 @@ def start_clock(agent: Agent) -> None:
 
 
 def tick(agent: Agent) -> None:
-    """This changes no saved row, so it does not matter how many programs tick, or how often."""
+    """A tick changes no saved row, so it does not matter how many programs tick, or how often."""
     clock = agent.shared(Clock)
     with clock.lock:  # A demo may tick at the same moment as the thread.
         for row in Schedules(agent).rows_that_can_fire():
@@ -78,7 +78,7 @@ def notice_for(agent: Agent, id: int, prompt: str) -> Notice:
     clock = agent.shared(Clock)
 
     def claim() -> bool:
-        """The inbox calls this as it takes the notice. If we return False, no turn starts."""
+        """The inbox calls this function as it takes the notice. After False, no turn starts."""
         try:
             return claim_slot(Schedules(agent), id, clock.now())
         except Unusable as error:

@@ -48,7 +48,7 @@ def teammate_spawn(
     """Start an agent that works alongside you, in its own git worktree made from HEAD. It claims
     ready tasks from the board by itself and reports by mail, which wakes you: do not poll."""
     agent.shared(Team).check_room(agent, name)
-    child, worktree = agent.child(name, call.id), Worktree(agent, name)  # It keeps the lead's gate.
+    child, worktree = agent.child(name, call.id), Worktree(agent, name)  # The child keeps our gate.
     child.workspace = open_worktree(worktree)
     child.instructions.append(ROLE.format(name=name))
     child.add_tools(*(agent.tools[shared] for shared in SHARED_TOOLS if shared in agent.tools))
@@ -59,7 +59,7 @@ def teammate_spawn(
         child.add_tools(plan_submit)
         child.around_tool.append(hold_changes)
 
-    join(child)  # From now on, mail can reach it.
+    join(child)  # From now on, mail can reach the teammate.
     send(agent, name, prompt)
     thread = Thread(target=Teammate(agent, child, worktree).live, daemon=True)
     share_ctrl_c(agent, child, thread)
@@ -112,7 +112,7 @@ def deliver(reader: Agent) -> None:
 class Teammate:
     def __init__(self, lead: Agent, agent: Agent, worktree: Worktree) -> None:
         self.lead, self.agent, self.worktree, self.board = lead, agent, worktree, board_of(agent)
-        self.tried: set[str] = set()  # If it gives a task back, it does not take that task again.
+        self.tried: set[str] = set()  # A teammate never claims again a task that it gave back.
 
     def live(self) -> None:
         """Nobody waits for this thread, so the thread itself must report how it ended."""
@@ -139,11 +139,11 @@ class Teammate:
         raise Halt("cancelled", "Interrupted.")
 
     def mail_or_task(self) -> Notice | Row | None:
-        """Mail comes first, because it may say to do something else, or to stop."""
+        """Mail comes first, because the mail may say to do something else, or to stop."""
         if notice := self.agent.inbox.take():
             return notice
         if self.board.held() or self.agent.shared(Plans).get(self.agent.name) == "submitted":
-            return None  # It must first finish its task, or hear what the lead says of its plan.
+            return None  # The teammate must first finish its task, or get its plan reviewed.
         # Our code claims the task, and not the model. The board gives a task to only one teammate.
         if task := self.board.claim_next(skip=self.tried):
             self.tried.add(task["id"])

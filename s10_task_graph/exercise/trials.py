@@ -25,7 +25,7 @@ class Watched(Board):
 
     @contextmanager
     def open(self) -> Iterator[sqlite3.Connection]:
-        happened = "you opened a second inside the first. It would wait for the first to end."
+        happened = "you opened a second inside the first, and the second would wait for ever."
         require(not self.is_open, "one transaction at a time.", happened)
         self.before_open()
         self.is_open = True
@@ -36,9 +36,9 @@ class Watched(Board):
             self.is_open = False
 
     def add(self, id: str, *needs: str, status: str = "pending", note: str = "") -> None:
-        """A task that owes nothing to the learner's code. Its subject is its id."""
+        """Add a task without the learner's `create`. The task's subject is its id."""
         with self.open() as db:
-            row = id, id, "", status, note, self.owner, self.run_id
+            row = id, id, "", status, note, self.owner, self.run.id
             db.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             db.executemany("INSERT INTO needs VALUES (?, ?)", [(id, need) for need in needs])
         if status == "claimed":
@@ -63,7 +63,7 @@ def refused(action: Callable[[], object], case: str, *words: str, mistake: str =
     try:
         action()
     except (ValueError, LookupError) as error:
-        if isinstance(error, KeyError | IndexError):  # a slip, and no refusal
+        if isinstance(error, KeyError | IndexError):  # This is a bug, and not a refusal.
             raise
         for word in words:
             require(word in str(error), f"your refusal {case} names {word}.", f"it is '{error}'.")
@@ -90,6 +90,24 @@ def race(trial: Trial, name: str, action: Callable[[Watched], object], mistake: 
         expected = f"nobody can come between the checks in `{name}` and its change."
         happened = "a rival claimed the task between two of your transactions, and you went on."
         require(not stolen, expected, happened, "Use one `with self.open()`.", mistake)
+
+
+@about("Board.open")
+def check_a_dead_owner(trial: Trial) -> None:
+    """Opening the board releases the tasks that a dead program had claimed, and no other task."""
+    board, dead, alive = Watched(trial), Watched(trial, "mai"), Watched(trial, "nam")
+    dead.add("price", status="claimed")
+    dead.add("logo", status="completed")
+    alive.add("poster", status="claimed")
+    found = (board.store / "tasks.sqlite").exists()
+    require(found, "the board is the file tasks.sqlite in self.store.", "there is no such file.")
+    holds(board, "poster", "a claim by a program that is alive", status="claimed")
+    dead.run.end(dead.store)
+    why = "Release a dead program's tasks before you yield the connection."
+    holds(board, "price", "its owner's program dies", why, status="pending")
+    require(board.saved("price")["note"], "a note warns the next owner.", "the note is empty.")
+    holds(board, "logo", "its owner's program dies", status="completed")
+    holds(board, "poster", "a different program dies", status="claimed")
 
 
 @about("Board.create")
@@ -139,12 +157,12 @@ def check_who_is_ready(trial: Trial) -> None:
     board.add("poster", "price", "text", "photo")
     refused(lambda: board.claim("poster"), "to claim a blocked task", "text", "photo")
     board.add("sign", "logo")
-    refused(lambda: board.claim("sign"), "to claim a task that needs a failed one", mistake=FAILED)
+    refused(lambda: board.claim("sign"), "to claim a task that needs a failed task", mistake=FAILED)
     board.add("label", "price")
     task = board.claim("label")
     is_row = isinstance(task, sqlite3.Row | dict) and task["id"] == "label"
     require(is_row, "claim returns the task's row.", f"it returned {task!r}.")
-    holds(board, "label", "a claim", status="claimed", owner="lead", run=board.run_id)
+    holds(board, "label", "a claim", status="claimed", owner="lead", run=board.run.id)
 
 
 @about("Board.claim")
@@ -153,7 +171,7 @@ def check_one_winner(trial: Trial) -> None:
     board = Watched(trial)
     board.add("price")
     board.claim("price")
-    why = "Claim with self.take. Without it, other programs think that this one has died."
+    why = "Claim with self.take. Otherwise other programs think that your program has died."
     holds(Watched(trial), "price", "another program opens the board", why, status="claimed")
     mistake = "Checking in one transaction and claiming in the next"
     race(trial, "claim", lambda board: board.claim("race"), mistake)
@@ -196,7 +214,7 @@ def check_what_is_next(trial: Trial) -> None:
         board.add(id, *needs)
     board.add("poster", "price", "photo")
     board.add("list", "price", status="failed")
-    why = "Return only the pending tasks that need this one, and need nothing that is unfinished."
+    why = "Return only the pending tasks that need the updated task, and no unfinished task."
     for id, status, wanted in ("price", "completed", ["ad", "label"]), ("logo", "failed", []):
         got = board.update(id, status)
         are_ids = isinstance(got, list) and all(isinstance(item, str) for item in got)

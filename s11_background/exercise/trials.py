@@ -4,7 +4,9 @@ import threading
 import time
 from concurrent.futures import Future, wait
 from subprocess import TimeoutExpired
+from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from common.inbox import Inbox, Notice
 from common.runtime.system.threads import in_thread
@@ -14,13 +16,14 @@ from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
 from course.offline.script import call
 from s11_background import idea
+from s11_background.details.log import Log
 
 PATIENCE = 2  # seconds, which only a wrong answer uses up
 COMMAND, OUTPUT = "sh count.sh", "412 items in stock"
 
 
 class Process:
-    """Like a real one, it learns its exit code only in `poll` or `wait`."""
+    """Like a real process, this fake learns its exit code only in `poll` or `wait`."""
 
     def __init__(self) -> None:
         self.exit: Future[int] = Future()
@@ -52,49 +55,84 @@ class Process:
         self.killed = True
 
 
-class Watched(Inbox):
-    """It notes the order of things, so that no check has to win a race."""
+class FakeLog(Log):
+    process: Any = None
 
-    def __init__(self, job: idea.Job) -> None:
+    def record(self, process: Any) -> None:
+        self.process = process
+
+    def tail(self) -> str:
+        if not self.process:
+            return "(log.record was never called)"
+        return OUTPUT if self.process.killed else "(log.tail was called before kill_group)"
+
+
+class Watched(Inbox):
+    """This inbox notes the order of events, so that no check has to win a race."""
+
+    def __init__(self, jobs: idea.Jobs) -> None:
         super().__init__()
-        self.job, self.threads = job, set(threading.enumerate())  # those from before the launch
+        self.jobs = jobs
+        self.threads: set[threading.Thread] = set()  # the threads from before the command started
         self.expected_late = self.put_late = False
 
     def expect(self, sender: str) -> None:
-        self.expected_late |= bool(set(threading.enumerate()) - self.threads)
+        self.expected_late |= bool(self.threads and set(threading.enumerate()) - self.threads)
         super().expect(sender)
 
     def put(self, notice: Notice, sender: str = "") -> None:
-        self.put_late |= self.job.over.is_set()
+        self.put_late |= not self.jobs.running()
         super().put(notice, sender)
 
 
 class Scene:
-    """An agent whose one job is number 7, and has that process."""
+    """An agent whose next job is number 7, and gets the fake process."""
 
     def __init__(self, trial: Trial) -> None:
         self.agent = agent = trial.start("--sandbox", "off")
-        self.job, self.process = idea.Job(7, COMMAND, None), Process()
+        self.jobs, self.process = agent.shared(idea.Jobs), Process()
         self.launched: list[str] = []
-        agent.inbox = self.inbox = Watched(self.job)
-        agent.add_tools(idea.job_start.given(launch=self.launch))
-        # Never put back: a thread may outlive the check, and this copy of `idea` is thrown away.
-        vars(idea)["kill_group"] = Process.kill_group
-        for end in self.job.over.set, self.job.stop.set, self.process.kill:
-            trial.running.callback(end)  # Or closing the agent would wait for a broken job.
+        self.git_checked = {"during": threading.Event(), "after": threading.Event()}
+        agent.inbox = self.inbox = Watched(self.jobs)
+        agent.start_command, agent.state["last_job"] = self.start_command, 6
+        system = SimpleNamespace(kill_group=Process.kill_group)
+        fakes = patch.multiple(idea, SYSTEM=system, Log=FakeLog, guard_git=self.guard_git)
+        trial.running.enter_context(fakes)
+        trial.running.callback(self.end_jobs)
 
-    def launch(self, agent: Any, command: str) -> tuple[idea.Job, Any, idea.LastLines]:
+    @property
+    def job(self) -> idea.Job:
+        expected = "agent.shared(Jobs) holds the job under its number, 7."
+        require(7 in self.jobs, expected, f"its keys are {list(self.jobs)}.")
+        return self.jobs[7]
+
+    def start_command(self, agent: object, command: str) -> Any:
         self.launched.append(command)
         self.inbox.threads = set(threading.enumerate())
-        agent.shared(idea.Jobs)[self.job.id] = self.job
-        return self.job, self.process, self.last_lines
+        return self.process
 
-    def last_lines(self) -> str:
-        return OUTPUT if self.process.killed else "(last_lines was called before kill_group)"
+    def guard_git(self, agent: object) -> object:
+        expected = "guard_git is called before the command starts."
+        require(not self.launched, expected, "the command was already running.")
+        return self.check_git
+
+    def check_git(self) -> None:
+        self.git_checked["after" if self.process.killed else "during"].set()
+
+    def end_jobs(self) -> None:
+        """Each job ends while the fakes are in place. Closing never waits for a broken job."""
+        self.process.kill()
+        for job in self.jobs.running():
+            job.over.wait(1)
+            job.over.set()
 
     def watch(self) -> Future[None]:
+        """Start job 7 without the learner's `job_start`."""
+        process = self.start_command(self.agent, COMMAND)
+        job = self.jobs[7] = idea.Job(7, COMMAND, FakeLog(self.agent, 7))
+        job.log.record(process)
         self.inbox.expect("job 7")
-        return in_thread(idea.watch, self.agent, *self.launch(self.agent, COMMAND))
+        return in_thread(idea.watch, self.agent, job, process, self.check_git)
 
     def use(self, name: str, why: str = "", **args: object) -> str:
         """Run a tool with no gate, and give up on it if it waits."""
@@ -112,7 +150,7 @@ class Scene:
             watching.result()
         notices = self.inbox.ready()
         expected = f"when {case}, one notice is in the inbox, and agent.messages is untouched."
-        why = "The call had its one result when the job started, and the API rejects another."
+        why = "The call got its result when the job started, and the API rejects a second result."
         sent, mistake = str([self.agent.messages, notices]), "Sending the output as a second result"
         require("tool_result" not in sent, expected, "you sent a tool_result.", why, mistake)
         why, mistake = "A call may be waiting for its result.", "Appending from the watching thread"
@@ -125,14 +163,16 @@ class Scene:
 
 @about("watch")
 def check_an_end(trial: Trial) -> None:
-    """When a job ends, one notice says how, and nothing of it is left running."""
+    """When a job ends, one notice says how, and none of its processes is left running."""
     for code in 3, 0:
         scene = Scene(trial)
-        job, inbox = scene.job, scene.inbox
         scene.process.exit.set_result(code)
         notice = scene.notice(scene.watch(), "the process exits")
-        why = "What it started may outlive it."
+        job, inbox = scene.job, scene.inbox
+        why = "A program that the job started may still be running."
         require(scene.process.killed, "kill_group, even after an exit.", "it was not called.", why)
+        checked = scene.git_checked["after"].is_set()
+        require(checked, "a call of check_git after the kill.", "there was no such call.")
         require(str(code) in job.state, f"the code {code} in job.state.", f"it is {job.state!r}.")
         text, start = str(notice.text), f"[job] {job}"
         require(text.startswith(start), f"the notice starts with {start!r}.", f"it is {text!r}.")
@@ -140,7 +180,7 @@ def check_an_end(trial: Trial) -> None:
         require(notice.origin == "job", "its origin is 'job'.", f"it is {notice.origin!r}.")
         happened = "you gave another sender or none, so the agent still waits for this job."
         require(not inbox.expected(), "the notice is put with sender='job 7'.", happened)
-        why = "Whoever waits for job.over counts on the notice being there."
+        why = "Code that waits for job.over expects the notice to be in the inbox already."
         require(not inbox.put_late, "the notice, and then job.over.", "job.over came first.", why)
 
 
@@ -156,10 +196,12 @@ def check_a_stop(trial: Trial) -> None:
     require(left_alone, "you wait while the process runs.", "you ended the job.", why)
     looks = scene.process.looks
     require(looks < 1000, "a rest between looks.", f"you looked {looks:,} times in a moment.")
+    checked = scene.git_checked["during"].wait(PATIENCE)
+    require(checked, "calls of check_git while the job runs.", "there was no such call.")
     scene.job.stop.set()
     text = scene.notice(watching, "job.stop is set").text
     require(scene.process.killed, "a stopped job gets kill_group.", "it was not called.")
-    why = "Look at the exit code before you kill. Afterwards there always is one."
+    why = "Read the exit code before you kill. After the kill, there is always an exit code."
     require("stopped" in text, "the notice says that it was stopped.", f"it is {text!r}.", why)
 
 
@@ -174,7 +216,7 @@ def check_a_failed_kill(trial: Trial) -> None:
 
 @about("job_start")
 def check_the_start(trial: Trial) -> None:
-    """The call is answered at once, and the inbox expects the notice before it can come."""
+    """The call is answered at once, and the inbox expects the notice before `watch` starts."""
     scene = Scene(trial)
     why = "Give in_thread the function `watch` and its arguments, and do not wait for it."
     result, inbox = scene.use("job_start", why, command=COMMAND), scene.inbox
@@ -183,16 +225,33 @@ def check_the_start(trial: Trial) -> None:
     expected = "a result with the job's number, 7, and without '[job]'."
     is_fit = "7" in result and "[job]" not in result and not result.startswith("ERROR")
     require(is_fit, expected, f"it is {result!r}.")
+    job = scene.job
+    require(job.command == COMMAND, f"job.command is {COMMAND!r}.", f"it is {job.command!r}.")
     awaited = " and ".join(map(repr, inbox.expected())) or "nothing"
-    why = "Without that, -p would exit before the job has ended."
+    why = "Without `expect`, -p would exit before the job has ended."
     require(awaited == "'job 7'", "the inbox expects 'job 7'.", f"it expects {awaited}.", why)
     require(
         not inbox.expected_late,
         "`expect` is called before the thread starts.",
         "the thread was running already.",
-        "A quick job's notice would come first, and the agent would then wait for another.",
+        "A quick job's notice would come first, and the agent would wait for a second notice.",
         "Calling `expect` after the thread starts",
     )
+
+
+@about("job_start")
+def check_the_limit(trial: Trial) -> None:
+    """No job starts while MAX_RUNNING jobs are running. A job that has ended does not count."""
+    scene = Scene(trial)
+    others = [idea.Job(-n, "sleep 9", FakeLog(scene.agent, -n)) for n in range(idea.MAX_RUNNING)]
+    scene.jobs.update({job.id: job for job in others})
+    result, launched = scene.use("job_start", command=COMMAND), bool(scene.launched)
+    for job in others:
+        job.over.set()
+    is_refused = "RuntimeError" in result and not launched
+    require(is_refused, "a RuntimeError, and no new process.", f"the result is {result!r}.")
+    result = scene.use("job_start", command=COMMAND)
+    require(scene.launched, "a job starts once the others have ended.", f"you said {result!r}.")
 
 
 @about("job_start")
@@ -212,8 +271,10 @@ def check_in_the_agent(trial: Trial) -> None:
     happened = f"nothing came in {PATIENCE} s."
     why = "Run `watch` on another thread."
     require(scene.job.over.wait(PATIENCE), "a notice when the process exits.", happened, why)
+    checked = scene.git_checked["after"].is_set()
+    require(checked, "`watch` is given the result of guard_git(agent).", "it got something else.")
     outcome = trial.idle(lambda seen: seen.text)
-    require(OUTPUT in outcome.answer, "the notice wakes the agent.", ended(outcome))
+    require(OUTPUT in outcome.answer, "a notice with the output wakes the agent.", ended(outcome))
     marks = str(scene.agent.messages[:-1]).count("[job]")
     require(marks == 1, "'[job]' is in the history once.", f"it is there {marks} times.")
 

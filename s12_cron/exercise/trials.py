@@ -1,11 +1,15 @@
-"""The checks of `oneloop build s12`. They set the clock and do the ticking, so nothing waits."""
+"""The checks of `oneloop build s12`. They set the clock themselves, and wait for no slot."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from sqlite3 import Connection
+from threading import Event, Thread, current_thread
+from unittest.mock import patch
 
 from common.inbox import Inbox, Notice
+from common.runtime.saved.damage import Unusable
 from common.waiting import wake
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
@@ -18,6 +22,7 @@ ONE_SLOT = "Moving `due` on by one slot"
 NO_CHECK = "Not checking again in `claim`"
 LEFT_QUEUED = "Leaving the id in `queued`"
 NINE, HOUR = datetime(2030, 1, 7, 9, tzinfo=UTC).timestamp(), 3_600
+PATIENCE = 2  # seconds, which only a wrong answer uses up
 
 
 class Table(Schedules):
@@ -28,8 +33,8 @@ class Table(Schedules):
 
     @contextmanager
     def open(self) -> Iterator[Connection]:
-        why = "The second would wait for the first to end. Run each query on the same `db`."
-        require(not self.is_open, "one transaction at a time.", "you opened one in another.", why)
+        why = "The second transaction would wait for ever. Run each query on the same `db`."
+        require(not self.is_open, "one transaction at a time.", "you nested two.", why)
         self.is_open = True
         try:
             with super().open() as db:
@@ -38,6 +43,13 @@ class Table(Schedules):
             self.is_open = False
         if self.in_between:
             self.in_between()
+
+    def claim(self, id: int, now: float) -> bool:
+        return idea.claim_slot(self, id, now)
+
+    def damage_row(self, id: int) -> None:
+        with self.open() as db:
+            db.execute("UPDATE schedules SET zone = 'Moon/Base' WHERE id = ?", [id])
 
     def state(self, id: int = 1) -> str:
         with self.open() as db:
@@ -49,7 +61,7 @@ class Table(Schedules):
 
 def start(trial: Trial, *prompts: str) -> Table:
     """Each prompt is scheduled for every hour, from 09:00."""
-    table = Table(trial.start("-p", "Go.").store)  # With -p, no thread ticks beside us.
+    table = Table(trial.start("-p", "Go."))  # With -p, no thread ticks beside us.
     for prompt in prompts:
         table.create("0 * * * *", "UTC", prompt, True, NINE - 1)
     return table
@@ -61,9 +73,9 @@ def set_clock(trial: Trial, now: float) -> idea.Clock:
     return clock
 
 
-def tick(trial: Trial, table: Table, now: float) -> list[Notice]:
+def tick(trial: Trial, now: float) -> list[Notice]:
     set_clock(trial, now)
-    idea.tick(trial.agent, table)
+    idea.tick(trial.agent)
     return trial.agent.inbox.ready()
 
 
@@ -72,9 +84,46 @@ def expect_state(table: Table, id: int, wanted: str, case: str, mistake: str = "
     require(got == wanted, f"{case} is {wanted}.", f"it is {got}.", mistake=mistake)
 
 
-@about("Schedules.claim")
+@about("start_clock")
+def check_the_clock(trial: Trial) -> None:
+    """A thread ticks until the clock is stopped or a tick fails. With -p, nothing ticks."""
+    ticks: list[tuple[Thread, float]] = []
+    ours, ticked_thrice, broken = current_thread(), Event(), Event()
+
+    def fake_tick(agent: object) -> None:
+        require(current_thread() is not ours, "another thread ticks.", "start_clock itself ticked.")
+        if broken.is_set():
+            raise OSError("out of ink")
+        ticks.append((current_thread(), time.monotonic()))
+        if len(ticks) == 3:
+            ticked_thrice.set()
+
+    with patch.multiple(idea, TICK=0.05, tick=fake_tick), trial.running:
+        trial.start("-p", "Go.")
+        time.sleep(0.2)
+        require(not ticks, "no tick in a run with -p.", "the clock ticked.")
+        clock = trial.start().shared(idea.Clock)
+        is_ticking = ticked_thrice.wait(PATIENCE)
+        clock.stopped.set()
+        require(is_ticking, "a tick every TICK seconds.", f"the count of ticks is {len(ticks)}.")
+        (thread, first), (_, third) = ticks[0], ticks[2]
+        thread.join(PATIENCE)
+        has_ended = not thread.is_alive()
+        broken.set()
+        thread.join(PATIENCE)
+        require(has_ended, "the thread ends once clock.stopped is set.", "it went on ticking.")
+        require(third - first > 0.05, "a rest of TICK seconds between ticks.", "there was no rest.")
+        trial.start()
+        deadline = time.monotonic() + PATIENCE
+        while "out of ink" not in trial.shown and time.monotonic() < deadline:
+            time.sleep(0.02)
+        expected = "when `tick` raises an OSError, the user is shown the error."
+        require("out of ink" in trial.shown, expected, "the user saw no such warning.")
+
+
+@about("claim_slot")
 def check_a_claim(trial: Trial) -> None:
-    """A claim moves a schedule to its first slot after now, or deletes a one-off."""
+    """A claim moves a schedule to its first slot after now, or deletes it if it fires once."""
     table = start(trial, "On time.", "Late.")
     table.create("0 * * * *", "UTC", "Once.", False, NINE - 1)
     got = table.claim(1, NINE)
@@ -85,16 +134,16 @@ def check_a_claim(trial: Trial) -> None:
     mistake = ONE_SLOT if table.state(2) == "due at 10:00" else ""
     expect_state(table, 2, "due at 15:00", "after a claim at 14:30, an hourly schedule", mistake)
     got = table.claim(3, NINE)
-    require(got, "True for a one-off that is due.", f"you returned {got!r}.")
-    expect_state(table, 3, "deleted", "after its claim, a one-off")
+    require(got, "True for a due schedule that fires once.", f"you returned {got!r}.")
+    expect_state(table, 3, "deleted", "after its claim, a schedule that fires once")
     expect_state(table, 1, "due at 10:00", "after the claims of two others, the first schedule")
 
 
-@about("Schedules.claim")
+@about("claim_slot")
 def check_two_programs(trial: Trial) -> None:
-    """Of two programs that try for one slot, just one gets it."""
-    table = start(trial, "Shared.", "Deleted.", "Raced.")
-    other = Table(trial.agent.folders.store)
+    """Of two programs that try for one slot, just one program gets the slot."""
+    table = start(trial, "Shared.", "Deleted.", "Raced.", "Damaged.")
+    other = Table(trial.agent)
     other.claim(1, NINE)
     other.delete(2)
     for id, case in (1, "that another program has just run"), (2, "that has been deleted"):
@@ -103,100 +152,115 @@ def check_two_programs(trial: Trial) -> None:
         require(not got, expected, f"you returned {got!r}.", mistake=NO_CHECK)
     expect_state(table, 1, "due at 10:00", "after a claim that failed, the schedule still")
 
+    table.damage_row(4)
+    try:
+        got = table.claim(4, NINE)
+    except ValueError:
+        got = True
+    require(not got, "False for a row that cannot fire.", "you tried to claim its slot.")
+
     theirs = []
     table.in_between = lambda: theirs.append(other.claim(3, NINE))
     require(
         bool(table.claim(3, NINE)) != any(theirs),
         "one program gets True.",
         "another program claimed the slot between two of your transactions, and both got True.",
-        "Read the row and change it in the same `with self.open()`.",
+        "Read the row and change it in the same `with schedules.open()`.",
     )
 
 
-@about("as_it_is_taken")
+@about("notice_for")
+def check_a_notice(trial: Trial) -> None:
+    """A notice holds the prompt and waits for an idle agent. Making it uses up no slot."""
+    table = start(trial, "Water the plants.")
+    set_clock(trial, NINE)
+    notice = idea.notice_for(trial.agent, 1, "Water the plants.")
+    require(isinstance(notice, Notice), "a Notice.", f"you returned {notice!r}.")
+    expect_state(table, 1, "due at 09:00", "until its notice is taken, a schedule", IN_TICK)
+    text, origin = notice.text, notice.origin
+    expected = "the text holds the prompt, 'Water the plants.', and the id, 1."
+    require("Water the plants." in text and "1" in text, expected, f"it is {text!r}.")
+    require(origin == "schedule", "the origin is 'schedule'.", f"it is {origin!r}.")
+    why = "Without when_idle, the notice would join a turn that is about other work."
+    require(notice.when_idle, "the notice has when_idle=True.", "it does not.", why)
+
+
+@about("notice_for")
 def check_taking_a_notice(trial: Trial) -> None:
-    """Taking a notice claims the slot. Whatever comes of that, the id leaves `queued`."""
+    """Taking a notice claims the slot. However the claim ends, the id leaves `queued`."""
 
-    class Broken(Table):
-        def claim(self, id: int, now: float) -> bool:
-            raise OSError("the disk is full.")
-
-    table, clock = start(trial, "Check."), set_clock(trial, NINE)
-    for schedules, wanted, case in (
-        (table, True, "a claim at clock.now() that succeeds"),
-        (table, False, "a claim that fails, since the slot is used up"),
-        (Broken(trial.agent.folders.store), False, "a claim that raises"),
-    ):
-        clock.queued[1], clock.queued[2] = Notice("One.", "schedule"), Notice("Two.", "schedule")
+    def take(wanted: bool, case: str) -> None:
+        clock = set_clock(trial, NINE)
+        clock.queued |= {1, 2}
+        notice = idea.notice_for(trial.agent, 1, "Check.")
+        set_clock(trial, NINE + HOUR)  # The notice has waited in the inbox for an hour.
         with suppress(OSError):
-            got = idea.as_it_is_taken(trial.agent, schedules, 1)
+            got = notice.claim()
             require(bool(got) == wanted, f"{wanted} after {case}.", f"you returned {got!r}.")
-        expected, why = f"the id leaves clock.queued after {case}.", "`tick` skips the ids there."
-        require(1 not in clock.queued, expected, "it is still there.", why, LEFT_QUEUED)
-        require(2 in clock.queued, "other ids stay in clock.queued.", "you removed one.")
-    expect_state(table, 1, "due at 10:00", "after its notice is taken at 09:00, the schedule")
+        expect_state(table, 1, "due at 11:00", "after its notice is taken at 10:00, the schedule")
+        expected, why = f"the id leaves clock.queued after {case}.", "`tick` skips a queued id."
+        require(1 not in clock.queued, expected, "the id is still there.", why, LEFT_QUEUED)
+        require(2 in clock.queued, "other ids stay in clock.queued.", "you removed another id.")
+
+    table = start(trial, "Check.")
+    take(True, "a claim that succeeds")
+    take(False, "a claim that fails, since the slot is used up")
+    for error in Unusable("The disk is full."), OSError():
+        with patch.object(idea, "claim_slot", side_effect=error):
+            take(False, f"a claim that raises {type(error).__name__}")
+    require("disk is full" in trial.shown, "the user is shown the error.", "there was no warning.")
 
 
 @about("tick")
 def check_looking(trial: Trial) -> None:
-    """However often it looks, `tick` leaves one notice, and changes no schedule."""
+    """However often `tick` runs, it leaves one notice for a slot, and changes no schedule."""
     table = start(trial, "Water the plants.")
-    early = tick(trial, table, NINE - 1)
+    early = tick(trial, NINE - 1)
     require(not early, "no notice while clock.now() is before the slot.", "you left one.")
     for second in range(3):
-        notices = tick(trial, table, NINE + second)
+        notices = tick(trial, NINE + second)
         expect_state(table, 1, "due at 09:00", "until its notice is taken, a schedule", IN_TICK)
         expected = f"one notice in the inbox after tick number {second + 1} of a slot."
-        why = "Take the time from clock.now(), and keep each notice in clock.queued."
+        why = "Take the time from clock.now(), and keep each due id in clock.queued."
         require(len(notices) == 1, expected, f"there are {len(notices)}.", why)
-    text, origin = notices[0].text, notices[0].origin
-    expected = "the text holds the prompt, 'Water the plants.', and the id, 1."
-    require("Water the plants." in text and "1" in text, expected, f"it is {text!r}.")
-    require(origin == "schedule", "the origin is 'schedule'.", f"it is {origin!r}.")
-    why = "Without it, the notice would join a turn that is about something else."
-    require(notices[0].when_idle, "the notice has when_idle=True.", "it does not.", why)
 
 
 @about("tick")
-def check_each_notice_claims(trial: Trial) -> None:
-    """Each notice uses up its own slot as it is taken, and the next slot fires too."""
+def check_the_next_slot(trial: Trial) -> None:
+    """Each due schedule gets its own notice, at this slot and at the next slot."""
 
     class Watched(Inbox):
         def put(self, notice: Notice, sender: str = "") -> None:
+            clock = trial.agent.shared(idea.Clock)
+            require(clock.lock.locked(), "`tick` holds clock.lock.", "the lock was free.")
             require(
-                len(trial.agent.shared(idea.Clock).queued) > len(self.ready()),
-                "a notice is in clock.queued before it is in the inbox.",
-                "you put it in the inbox first.",
-                "Another thread may take it at once, before there is an id to remove.",
+                len(clock.queued) > len(self.ready()),
+                "an id is in clock.queued before its notice is in the inbox.",
+                "you put the notice in the inbox first.",
+                "Another thread may take the notice at once, before there is an id to remove.",
             )
             super().put(notice, sender)
 
-    table = start(trial, "Water the plants.", "Feed the cat.")
+    start(trial, "Water the plants.", "Feed the cat.", "Damaged.").damage_row(3)
     trial.agent.inbox = inbox = Watched()
-    for hour in 9, 10:
-        found = len(tick(trial, table, NINE + (hour - 9) * HOUR))
-        expected = f"two notices at {hour}:00, for two hourly schedules."
-        require(found == 2, expected, f"you left {found}.", mistake=LEFT_QUEUED * (hour == 10))
-        for _ in range(found):
-            notice = inbox.take()
-            id = 1 if notice and "plants" in notice.text else 2
-            require(
-                notice and table.state(id) == f"due at {hour + 1}:00",
-                "taking a notice uses up its own schedule's slot, and starts a turn.",
-                "its schedule did not move on." if notice else "its `claim` did not return True.",
-                "`claim` must return as_it_is_taken(...) for that row. A lambda that is made in "
-                "a loop sees only the last row, so use `partial`.",
-            )
+    for hours in 0, 1:
+        tick(trial, NINE + hours * HOUR)
+        texts = [notice.text for notice in inbox.ready()]
+        is_right = len(texts) == 2 and "plants" in str(texts) and "cat" in str(texts)
+        expected = f"at {9 + hours}:00, a notice for each of the two schedules that can fire."
+        require(is_right, expected, f"you left {texts}.")
+        while inbox.take():
+            pass
 
 
 @about("nobody_to_ask")
 def check_nobody_is_asked(trial: Trial) -> None:
     """In a turn that a schedule started, a call that needs approval is refused with no question."""
-    table = start(trial, "Tidy up.")
+    start(trial, "Tidy up.")
     write = call("write_file", path="new.txt", content="new")
-    tick(trial, table, NINE)
+    tick(trial, NINE)
     outcome = trial.idle([call("read_file", path="notes.txt"), write], lambda seen: seen.results[0])
-    why = "`marked` returns a new call. Give that one to `inner`."
+    why = "`marked` returns a new call. Give the new call to `inner`."
     require(not trial.asked, "no question in a scheduled turn.", "the user was asked.", why)
     require("till" in outcome.answer, "reading notes.txt still gives its text.", ended(outcome))
     for asked, origin in enumerate(("user", "job"), 1):

@@ -1,15 +1,20 @@
-"""The checks of `oneloop build s13`: a real child and a real board, but no thread or worktree."""
+"""The checks of `oneloop build s13`: a real child, board and mail, but no thread or git."""
 
 from collections.abc import Callable
 from sqlite3 import Row
+from typing import Any
+from unittest.mock import patch
 
 from common.inbox import Inbox, Notice
 from common.types import Halt
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial
-from course.offline.script import Failure, Seen, call
-from s10_task_graph.idea import board_of
+from course.offline.script import Failure, Seen
 from s13_agent_teams import idea
+from s13_agent_teams.details.plan import Plans
+from s13_agent_teams.details.post import Post, join, new_mail, save_mail
+from s13_agent_teams.details.team import Team
+from s13_agent_teams.details.worktree import Worktree
 
 TASKS_FIRST = "Taking tasks before mail"
 SECOND_TASK = "Claiming a second task while holding one"
@@ -25,7 +30,7 @@ class Stuck(BaseException):
 
 
 class Mailbox(Inbox):
-    """A sleep takes no time. In each one, the next of the `events` happens."""
+    """A sleep takes no time. In each sleep, the next of the `events` happens."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,14 +50,15 @@ class Mailbox(Inbox):
 
 
 class Red(idea.Teammate):
-    has_a_plan_out, in_turn = False, ""
+    """A teammate whose worktree is never made."""
 
     def __init__(self, trial: Trial, *tasks: str) -> None:
-        child = trial.start().child("red")
+        lead = trial.start()
+        child = lead.child("red")
         child.inbox = self.inbox = Mailbox()
-        self.tasks = board_of(child)
-        super().__init__(child, self.tasks)
-        self.reports: list[str] = []
+        join(child)
+        super().__init__(lead, child, Worktree(lead, "red"))
+        self.doings: set[str | None] = set()  # what the lead thought that it did, in its turns
         self.goodbyes: list[str] = []
         self.turns: list[str] = []
         for id in tasks:
@@ -60,26 +66,20 @@ class Red(idea.Teammate):
         trial.api.always(self.reply)
 
     def add(self, id: str) -> None:
-        self.tasks.create(id, "Write it.", "", [])
+        self.board.create(id, "Write it.", "", [])
 
     def reply(self, seen: Seen) -> str:
         """As a model that completes its task."""
         self.turns.append(self.agent.turn.prompt)
-        self.in_turn = self.doing
+        self.doings.add(self.agent.shared(Team).doing.get("red"))
         if self.agent.turn.origin == "task":
-            self.tasks.update(self.tasks.held()[0], "completed")
+            self.board.update(self.board.held()[0], "completed")
         return "Hello."
 
     def prepare(self, task: Row) -> Notice:
         if task["id"] == "poison":
             raise OSError("the disk is full")
         return Notice(f"Do {task['id']}.", "task")
-
-    def report(self, text: str) -> None:
-        self.reports.append(str(text))
-
-    def awaits_approval(self) -> bool:
-        return self.has_a_plan_out
 
     def leave(self, why: str) -> None:
         self.goodbyes.append(str(why))
@@ -110,6 +110,59 @@ def said(texts: list[str]) -> str:
     return ", then ".join(map(repr, texts[:6])) or "nothing"
 
 
+def require_lock(trial: Trial, when: str, wanted: bool) -> None:
+    lock: Any = trial.agent.shared(Post).lock
+    expected = f"the Post's lock is {'held' if wanted else 'free'} during {when}."
+    require(lock._is_owned() == wanted, expected, f"the lock was {'free' if wanted else 'held'}.")
+
+
+def watch_lock(trial: Trial, owner: object, name: str, wanted: bool = True) -> None:
+    """Until the check ends, look at the lock whenever this function is called."""
+    real = getattr(owner, name)
+
+    def watched(*args: object, **named: object) -> object:
+        require_lock(trial, f"`{name}`", wanted)
+        return real(*args, **named)
+
+    trial.running.enter_context(patch.object(owner, name, watched))
+
+
+@about("deliver")
+def check_delivery(trial: Trial) -> None:
+    """Each piece of saved mail becomes one notice, and counts as taken only when it is taken."""
+    red = Red(trial)
+    watch_lock(trial, idea, "new_mail")
+    for text in "First.", "Second.":
+        save_mail(red.lead, "red", text)
+    idea.deliver(red.agent)
+    texts = [notice.text for notice in red.inbox.ready()]
+    in_order = len(texts) == 2 and "First." in texts[0] and "Second." in texts[1]
+    require(in_order, "a notice with 'First.', then with 'Second.'.", f"you left {said(texts)}.")
+    require("lead" in texts[0], "a notice names its sender, lead.", f"it is {texts[0]!r}.")
+    notice, taken = red.inbox.ready()[0], red.agent.shared(Post).taken[red.agent]
+    require(notice.origin == "mail", "the origin is 'mail'.", f"it is {notice.origin!r}.")
+    require(not notice.when_idle, "mail may join a running turn.", "the notice has when_idle.")
+    expected, why = "mark_taken runs as each notice is taken.", "Make it the notice's `claim`."
+    require(not taken, expected, "you called mark_taken during the delivery.", why)
+    red.inbox.drain()
+    require(len(taken) == 2, expected, "mark_taken did not run for each notice.", why)
+
+
+@about("send")
+def check_sending(trial: Trial) -> None:
+    """Mail is always saved. It reaches the reader's inbox at once, unless `wake` is false."""
+    red = Red(trial)
+    watch_lock(trial, idea, "save_mail")
+    idea.send(red.lead, "red", "Now.")
+    idea.send(red.lead, "red", "Later.", wake=False)
+    texts = [notice.text for notice in red.inbox.ready()]
+    expected = "the reader's inbox has only the mail that was sent with `wake`, 'Now.'."
+    require(len(texts) == 1 and "Now." in texts[0], expected, f"it has {said(texts)}.")
+    join(red.agent)  # As after a crash, only the saved mail is found again.
+    saved = [text for _, text, _ in new_mail(red.agent)]
+    require(saved == ["Now.", "Later."], "both texts are saved.", f"you saved {said(saved)}.")
+
+
 @about("Teammate.mail_or_task")
 def check_mail_first(trial: Trial) -> None:
     """Mail comes first, and then a task from the board."""
@@ -120,74 +173,43 @@ def check_mail_first(trial: Trial) -> None:
     red.add("coupons")
     red.inbox.put(MAIL)
     gives(red, "the mail", "though a task is ready too", TASKS_FIRST)
-    require(not red.tasks.held(), "no claim if there is mail.", "you made one.", "", TASKS_FIRST)
+    require(
+        not red.board.held(), "no claim if there is mail.", "you claimed a task.", "", TASKS_FIRST
+    )
     gives(red, "the task coupons", "which is ready, once the mail is read")
 
 
 @about("Teammate.mail_or_task")
 def check_one_task_at_a_time(trial: Trial) -> None:
-    """It takes no task while it holds one or awaits approval, nor one that it gave back."""
+    """A teammate that holds a task, or awaits approval, claims nothing. No task is tried twice."""
     red = Red(trial, "coupons", "points")
-    red.has_a_plan_out = True
+    red.agent.shared(Plans)["red"] = "submitted"
     gives(red, "None", "while its plan awaits approval")
     red.inbox.put(MAIL)
     gives(red, "the mail", "even while its plan awaits approval")
-    require(not red.tasks.held(), "no claim while it awaits approval.", "you made one.")
-    red.has_a_plan_out = False
+    require(not red.board.held(), "no claim while it awaits approval.", "you claimed a task.")
+    red.agent.shared(Plans)["red"] = "approved"
     gives(red, "the task coupons", "which is the oldest")
     gives(red, "None", "while it holds the task coupons", SECOND_TASK)
-    require(len(red.tasks.held()) == 1, "it holds one task.", "it holds two.", "", SECOND_TASK)
+    require(len(red.board.held()) == 1, "it holds one task.", "it holds two.", "", SECOND_TASK)
     red.inbox.put(MAIL)
     gives(red, "the mail", "even while it holds a task")
-    red.tasks.update("coupons", "pending")
+    red.board.update("coupons", "pending")
     gives(red, "the task points", "after it gave the task coupons back", TRIED)
-
-
-@about("Teammate.take_turn")
-def check_a_turn(trial: Trial) -> None:
-    """A turn is shown and run. Its report has the answer, and names a task that is still held."""
-    red = Red(trial, "coupons")
-    red.tasks.claim("coupons")
-    how = ending(lambda: red.take_turn(MAIL))
-    require(how == "returned", "after a turn that finishes, it returns.", f"it {how}.")
-    turn = red.agent.turn
-    expected = "a turn with the notice's text, 'Say hello.', and its origin, 'mail'."
-    require((turn.prompt, turn.origin) == (MAIL.text, MAIL.origin), expected, f"it was {turn}.")
-    require(red.in_turn == "working", "a turn's `doing` is 'working'.", f"it was {red.in_turn!r}.")
-    expected = "show_notice shows the notice, with the teammate's name."
-    require("[red] [mail] Say hello." in trial.shown, expected, "the user saw no such line.")
-    require(
-        len(red.reports) == 1 and "Hello." in red.reports[0] and "coupons" in red.reports[0],
-        "one report, with the answer, 'Hello.', and the id of the task that it holds, 'coupons'.",
-        f"you reported {said(red.reports)}.",
-    )
-
-
-@about("Teammate.take_turn")
-def check_a_bad_turn(trial: Trial) -> None:
-    """A turn that runs out of steps is reported. One that fails raises Halt."""
-    red = Red(trial)
-    red.agent.max_steps = 1
-    trial.api.script(call("read_file", path="notes.txt"), REFUSED)
-    how = ending(lambda: red.take_turn(MAIL))
-    require(how == "returned", "after 'out_of_steps', the teammate lives on.", f"it {how}.")
-    expected = "with no answer, the report holds the outcome's problem."
-    require("step cap" in "".join(red.reports), expected, f"you reported {said(red.reports)}.")
-    red.reports.clear()
-    how = ending(lambda: red.take_turn(MAIL))
-    expected = "after the status 'failed', a Halt with that status and the outcome's problem."
-    require("Halt('failed'" in how and "out of cheese" in how, expected, f"it {how}.")
-    why = "`leave` tells the lead."
-    require(not red.reports, "no report of that turn.", f"you reported {said(red.reports)}.", why)
 
 
 @about("Teammate.work_until_asked_to_stop")
 def check_the_rounds(trial: Trial) -> None:
-    """It works, sleeps with no model call, wakes for more work, and stops when it is asked."""
+    """A teammate works, sleeps with no model call, wakes for more work, and stops when asked."""
     red = Red(trial, "coupons")
     red.inbox.put(MAIL)
-    doing: list[str] = []
-    red.inbox.events += [lambda: doing.append(red.doing), lambda: red.add("points")]
+    team = red.agent.shared(Team)
+    watch_lock(trial, red, "mail_or_task")
+    watch_lock(trial, team, "note_busy")
+    watch_lock(trial, red, "take_turn", False)
+    doing: list[str | None] = []
+    red.inbox.events += [lambda: doing.append(team.doing.get("red")), lambda: red.add("points")]
+    red.inbox.events += [lambda: require_lock(trial, "a sleep", False)]
     red.inbox.events += [lambda: red.inbox.put(idea.SHUTDOWN)]
     how = ending(red.work_until_asked_to_stop)
     wanted, happened = [MAIL.text, "Do coupons.", "Do points."], f"it got {said(red.turns)}."
@@ -199,8 +221,10 @@ def check_the_rounds(trial: Trial) -> None:
     why = "A task that becomes ready wakes nobody, so each sleep must be short."
     slept = red.inbox.sleeps[0]
     require(slept and slept <= 1, expected, f"it would have slept for {slept} s.", why)
-    require(doing == ["idle"], "self.doing is 'idle' in a sleep.", f"it was {said(doing)}.")
-    why = "The last of these became ready while it slept."
+    expected = "note_busy is told True before a turn, and False before a sleep."
+    is_known = red.doings == {"working"} and doing == ["idle"]
+    require(is_known, expected, "the lead was not told what the teammate was doing.")
+    why = "The task points became ready while the teammate slept."
     require(red.turns == wanted, f"the model gets {said(wanted)}.", happened, why)
     require(not red.inbox.events, "it goes on until SHUTDOWN comes.", f"it {how} before that.")
     require(how == "returned", "at SHUTDOWN, it returns.", f"it {how}.")
@@ -211,12 +235,12 @@ def check_the_rounds(trial: Trial) -> None:
     require("Halt('cancelled'" in how, expected, f"it {how}.")
     red.add("wrapping")
     ending(red.work_until_asked_to_stop)
-    require(not red.tasks.held(), "no work once cancel is set.", "it claimed another task.")
+    require(not red.board.held(), "no work once cancel is set.", "it claimed another task.")
 
 
 @about("Teammate.live")
 def check_leaving(trial: Trial) -> None:
-    """However its life ends, it leaves once, and says why."""
+    """However a teammate's work ends, the teammate leaves once, and says why."""
 
     def lives(red: Red, case: str, *words: str) -> None:
         how, mistake = ending(red.live), ONLY_ASKED if words and not red.goodbyes else ""

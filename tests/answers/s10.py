@@ -1,5 +1,11 @@
 TAKE = "            return self.take(db, task)\n"
-MINE = '(task["owner"], task["run"]) == (self.owner, self.run_id)'
+OWN_UPDATE = """\
+            mine = "UPDATE tasks SET status = 'claimed', owner = ?, run = ? WHERE id = ?"
+            db.execute(mine, (self.owner, self.run.id, id))
+            return task
+"""
+YIELD = "            yield db\n"
+MINE = '(task["owner"], task["run"]) == (self.owner, self.run.id)'
 CHANGE = '            change = "UPDATE tasks SET status = ?, note'
 NEXT = 'return column(db, f"{waiting} AND {READY}", id)'
 CLAIM = "    return db.execute(change, (owner, id)).rowcount == 1\n"
@@ -38,7 +44,7 @@ IN_PYTHON = """
             db.commit()
             return find(db, id)
 
-def find(db: """
+def board_of("""
 
 
 def in_transaction(begin):
@@ -62,8 +68,10 @@ BUILD_WRONG = [
     ),
     ("Allowing a cycle", "cycle := find_cycle(db, id, needs)", "cycle := [id] * (id in needs)"),
     ("Comparing only the owner's name", MINE, 'task["owner"] == self.owner'),
-    ("mai, in the same program", MINE, 'task["run"] == self.run_id'),
-    ("think that this one has died", "self.take(db, task)", "Board.take(self, db, task)"),
+    ("mai, in the same program", MINE, 'task["run"] == self.run.id'),
+    ("think that your program has died", TAKE, OWN_UPDATE),
+    ("a program that is alive", " and not is_alive(self.store, run)", ""),
+    ("before you yield", YIELD, "", "            # A program that holds", f"{YIELD}            #"),
     ("a second inside the first", TAKE, f"            with self.open() as db:\n    {TAKE}"),
     ("the checks in `update`", CHANGE, f"        with self.open() as db:\n{CHANGE}"),
     ("Half done.", "INSERT OR IGNORE INTO tasks", "REPLACE INTO tasks"),
@@ -75,10 +83,10 @@ BUILD_WRONG = [
     ("OperationalError: no such table: need\n", "DELETE FROM needs", "DELETE FROM need"),
 ]
 BUILD_RIGHT = [
-    ("checks in Python, with other words", "\n\ndef find(db: ", IN_PYTHON),
+    ("checks in Python, with other words", "\n\ndef board_of(", IN_PYTHON),
     (
         "looks first, and checks again as it claims",
-        "        # One transaction, so",
+        "        # The check and the change",
         "        with self.open() as db:\n            find(db, id)\n        #",
         NEXT,
         "waiting = column(db, waiting, id)\n        with self.open() as db:\n"

@@ -1,7 +1,8 @@
 PUT = '        agent.inbox.put(Notice(text, "job"), sender=f"job {job.id}")\n'
-THREAD = "    in_thread(watch, agent, job, process, last_lines)\n"
-EXPECT = '    agent.inbox.expect(f"job {job.id}")'
-KILL = "        kill_group(process)  #"
+THREAD = "    in_thread(watch, agent, job, process, check_git)\n"
+EXPECT = '    agent.inbox.expect(f"job {id}")'
+KILL = "        SYSTEM.kill_group(process)  #"
+REST = "time.sleep(0.05)"
 OVER = "        job.over.set()\n"
 RESULT = '{"type": "tool_result", "tool_use_id": "toolu_01", "content": text}'
 DELIVER = """    while not inbox.empty():
@@ -11,7 +12,7 @@ BLOCK = '[{"type": "text", "text": inbox.get()}]'
 
 # It comes below our `watch`, and so replaces it.
 WITH_EXCEPT = """
-def watch(agent, job, process, last_lines):
+def watch(agent, job, process, check_git):
     try:
         while True:
             if (code := process.poll()) is not None:
@@ -20,10 +21,12 @@ def watch(agent, job, process, last_lines):
             if job.stop.wait(0.1):
                 job.state = "has been stopped"
                 break
-        kill_group(process)
+            check_git()
+        SYSTEM.kill_group(process)
+        check_git()
     except Exception as error:
         job.state = f"broke: {error}"
-    agent.inbox.put(Notice(f"[job] {job}\\n" + last_lines(), origin="job"), "job " + str(job.id))
+    agent.inbox.put(Notice(f"[job] {job}\\n" + job.log.tail(), origin="job"), "job " + str(job.id))
     job.over.set()
 
 @tool(lambda args: Effect("bookkeeping"))"""
@@ -47,31 +50,35 @@ BUILD_WRONG = [
         'Effect("bookkeeping")',
     ),
     ("it expects nothing", EXPECT, ""),
-    ("do not wait for it", THREAD, "    watch(agent, job, process, last_lines)\n"),
+    ("do not wait for it", THREAD, "    watch(agent, job, process, check_git)\n"),
     ("another sender or none", ', sender=f"job {job.id}"', ""),
     ("job.over came first", PUT + OVER, OVER + PUT),
     ("job.over is set", OVER, ""),
     ("the code 0", "if code is None else", "if not code else"),
     ("before you kill", "        code = process", f"{KILL}\n        code = process"),
-    ("even after an exit", KILL, "        if code is None: kill_group(process)  #"),
+    ("even after an exit", KILL, "        if code is None: SYSTEM.kill_group(process)  #"),
     ("kill_group raises", "    finally:", "    except KeyError:\n        pass\n    else:"),
     ("agent.cancel does not", "not job.stop.is_set()", "not agent.cancel.is_set()"),
-    ("`watch` ends when job.stop is set", "process.wait(0.1)", "process.wait()"),
-    ("a rest between looks", "process.wait(0.1)", "pass"),
+    ("`watch` ends when job.stop is set", REST, "check_git(); process.wait()"),
+    ("a rest between looks", REST, "pass"),
+    ("check_git while the job runs", "check_git()  # The sandbox", "#"),
+    ("log.record was never called", "log.record(process)", "pass"),
+    ("under its number", "job = jobs[id] = ", "job = "),
+    ("once the others have ended", "len(jobs.running())", "len(jobs)"),
     ("before you describe the job", "    job.over.wait(10)\n", ""),
 ]
 BUILD_RIGHT = [
     ("`except`, and other words", '@tool(lambda args: Effect("bookkeeping"))', WITH_EXCEPT),
     (
-        "a plain thread, and a sleep",
+        "a plain thread, and a wait for job.stop",
         "from threading import Event",
-        "from threading import Event, Thread\nfrom time import sleep",
+        "from threading import Event, Thread",
         THREAD,
-        "    Thread(target=lambda: watch(agent, job, process, last_lines), daemon=True).start()\n",
-        'f"Job {job.id} is running."',
+        "    Thread(target=lambda: watch(agent, job, process, check_git), daemon=True).start()\n",
+        'f"Job {id} is running."',
         "str(job)",
-        "process.wait(0.1)",
-        "sleep(0.1)",
+        REST,
+        "job.stop.wait(0.1)",
     ),
 ]
 WARM_UP_WRONG = [

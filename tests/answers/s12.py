@@ -1,67 +1,63 @@
-STALE = 'row is None or row["due"] > now'
-QUEUE = '        clock.queued[due["id"]] = notice\n'
-PUT = "        agent.inbox.put(notice)\n"
-USE_UP = 'partial(as_it_is_taken, agent, schedules, due["id"])'
-TAKE = """    try:
-        return schedules.claim(id, clock.now())
-    finally:
-        del clock.queued[id]
+STALE = ' or row["due"] > now'
+QUEUE = '                clock.queued.add(row["id"])\n'
+PUT = '                agent.inbox.put(notice_for(agent, row["id"], row["prompt"]))\n'
+LEAVE = "        finally:\n            clock.queued.discard(id)\n"
+CLAIM = "        try:\n            return claim_slot("
+READ = '        row = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()\n'
+CHANGE = """\
+        if row["recurring"] and (due := next_slot(row["schedule"], row["zone"], now)):
+            db.execute("UPDATE schedules SET due = ? WHERE id = ?", (due, id))
+        else:
+            db.execute("DELETE FROM schedules WHERE id = ?", [id])
+        return True
 """
-READ = '            row = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()\n'
-CHANGE = """            if due := self.next_after(row, now):
-                db.execute("UPDATE schedules SET due = ? WHERE id = ?", (due, id))
-            else:
-                db.execute("DELETE FROM schedules WHERE id = ?", [id])
-            return True
+SWAP = """    due = row["recurring"] and next_slot(row["schedule"], row["zone"], now)
+    change = f"UPDATE schedules SET due = {due}" if due else "DELETE FROM schedules"
+    with schedules.open() as db:
+        return db.execute(f"{change} WHERE id = ? AND due = ?", [id, row["due"]]).rowcount == 1
 """
-SWAP = """        due = self.next_after(row, now)
-        change = f"UPDATE schedules SET due = {due}" if due else "DELETE FROM schedules"
-        with self.open() as db:
-            return db.execute(f"{change} WHERE id = ? AND due = ?", [id, row["due"]]).rowcount == 1
-"""
+ROUND = "while not agent.shared(Clock).stopped.wait(TICK):"
 MARK = 'return inner(call.marked(UNATTENDED, True) if agent.turn.origin == "schedule" else call)'
 
 BUILD_WRONG = [
-    ("Using the slot up in `tick`", PUT, PUT + '        schedules.claim(due["id"], clock.now())\n'),
     (
-        "Moving `due` on by one slot",
-        "self.next_after(row, now)",
-        'self.next_after(row, row["due"])',
+        "Using the slot up in `tick`",
+        PUT,
+        PUT + '                claim_slot(Schedules(agent), row["id"], clock.now())\n',
     ),
-    ("Not checking again in `claim`", STALE, "row is None"),
-    ("Leaving the id in `queued`", "del clock.queued[id]", "pass"),
-    (
-        "after a claim that raises",
-        TAKE,
-        "    won = schedules.claim(id, clock.now())\n    del clock.queued[id]\n    return won\n",
-    ),
+    ("Moving `due` on by one slot", 'row["zone"], now)', 'row["zone"], row["due"])'),
+    ("Not checking again in `claim`", STALE, ""),
+    ("Leaving the id in `queued`", LEAVE, ""),
+    ("start_clock itself ticked", "in_thread(keep_ticking)", "keep_ticking()"),
+    ("no tick in a run with -p", "if not is_one_off(agent):", "if True:"),
+    ("it went on ticking", ROUND, "while not time.sleep(TICK):"),
+    ("when `tick` raises an OSError", "except (OSError, SetupError)", "except SetupError"),
     ("True at 09:00", 'row["due"] > now', 'row["due"] >= now'),
-    ("both got True", CHANGE, "        with self.open() as db:\n" + CHANGE),
-    ("opened one in another", READ, READ + "            self.due(now)\n"),
-    (
-        "still saved, with no time",
-        "if due := self.next_after(row, now):",
-        "if [due := self.next_after(row, now)]:",
-    ),
+    ("both got True", CHANGE, "    with schedules.open() as db:\n" + CHANGE),
+    ("you nested two", READ, READ + "        schedules.rows()\n"),
+    ("a schedule that fires once is deleted", 'row["recurring"] and ', ""),
+    ("a row that cannot fire", " or not schedules.can_fire(row)", ""),
     ("which nobody has claimed", 'SET due = ? WHERE id = ?", (due, id)', 'SET due = ?", [due]'),
     ("there are 2", QUEUE, ""),
     ("in the inbox first", QUEUE + PUT, PUT + QUEUE),
-    ("use `partial`", USE_UP, 'lambda: as_it_is_taken(agent, schedules, due["id"])'),
-    ("did not move on", ", claim=use_up", ""),
+    ("taken at 10:00", ", claim=claim", ""),
     ("when_idle=True", "when_idle=True, ", ""),
-    ("Give that one to `inner`", MARK, "call.marked(UNATTENDED, True)\n    return inner(call)"),
+    ("Give the new call to `inner`", MARK, "call.marked(UNATTENDED, True)\n    return inner(call)"),
     ("origin is 'job'", 'origin == "schedule"', 'origin != "user"'),
 ]
 BUILD_RIGHT = [
     ("changes the row only if it is as it was read", CHANGE, SWAP),
     (
-        "other words, a lambda, and the id leaves first",
-        "[schedule] {due['prompt']}\\n(Schedule {due['id']}. The user may be away.)",
-        "Nobody may be here. Timer {due['id']} says: {due['prompt']}",
-        USE_UP,
-        'lambda id=due["id"]: as_it_is_taken(agent, schedules, id)',
-        TAKE,
-        "    clock.queued.pop(id, None)\n    return schedules.claim(id, clock.now())\n",
+        "other words, a tick before each sleep, and the id leaves first",
+        "[schedule] {prompt}\\n(Schedule {id}. The user may be away.)",
+        "Nobody may be here. Timer {id} says: {prompt}",
+        f"{ROUND}\n                tick(agent)",
+        "while not agent.shared(Clock).stopped.is_set():\n"
+        "                tick(agent)\n                time.sleep(TICK)",
+        LEAVE,
+        "",
+        CLAIM,
+        f"        clock.queued.remove(id)\n{CLAIM}",
         MARK,
         'if agent.turn.origin == "schedule":\n'
         "        call = call.marked(UNATTENDED, True)\n    return inner(call)",

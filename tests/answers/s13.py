@@ -1,5 +1,6 @@
 MAIL = "        if notice := self.agent.inbox.take():\n            return notice\n"
 SLEEP = "self.agent.inbox.wait(LOOK_AGAIN)"
+BUSY = "            self.agent.shared(Team).note_busy("
 CRASH = """        except Exception as error:
             self.leave(f"I have crashed ({type(error).__name__}: {error}).")
 """
@@ -28,12 +29,18 @@ BUILD_WRONG = [
     ("Forgetting `tried`", 'self.tried.add(task["id"])', "pass"),
     ("Asking the model whether there is work", SLEEP, 'self.agent.run("Is there any work?")'),
     ("Leaving only when asked", CRASH, ""),
-    ("while its plan awaits approval", " or self.awaits_approval()", ""),
+    ("while its plan awaits approval", '== "submitted"', '== "needed"'),
     ("does not sleep", "inbox.take()", "inbox.take(LOOK_AGAIN)"),
-    ("its origin, 'mail'", "notice.text, notice.origin", "notice.text"),
-    ("the task that it holds", ") + held)", "))"),
-    ("the teammate lives on", '("finished", "out_of_steps")', '("finished",)'),
-    ("a Halt with that status", "raise Halt(outcome.status, outcome.problem)", "pass"),
+    ("during the delivery", "claim=mark_taken", "claim=lambda done=mark_taken(): done"),
+    ("did not run for each notice", ", claim=mark_taken", ""),
+    ("it has nothing", "deliver(post.agents[to])", "deliver(sender)"),
+    (
+        "only the mail that was sent with `wake`",
+        "        if wake:\n            deliver",
+        "        deliver",
+    ),
+    ("held during `note_busy`", f"    {BUSY}", BUSY),
+    ("the lead was not told", "work is not None)", "True)"),
     ("never slept there", SLEEP, "pass"),
     ("each sleep must be short", SLEEP, "self.agent.inbox.wait(3600)"),
     ("no turn for SHUTDOWN", "if work is SHUTDOWN:", "if work == SHUTDOWN.text:"),
@@ -51,8 +58,8 @@ BUILD_RIGHT = [
         "leaves in one place, in other words",
         LEAVE,
         LEAVE_AT_THE_END,
-        "\\nI still hold {id}, and wait for your word.",
-        " (unfinished: {id})",
+        "[mail] From {sender}: {text}",
+        "{text} (signed, {sender})",
     ),
     (
         "raises inside the loop, and skips the tried tasks by position",
