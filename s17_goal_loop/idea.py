@@ -1,7 +1,7 @@
 """The model's "done" is only a proposal, and the agent goes on until it is verified.
 
 The loop ends when the model stops calling tools, whether or not the work is done. So this page puts
-a second loop around the turn: work, verify, and work again. Each time round is called a round. The
+a second loop around the turn: work, verify, and work again. One pass of this loop is a round. The
 user starts this loop with `/goal TEXT`, or with `/goal TEXT --check COMMAND`.
 
 A Stop hook applies to every turn of a project, but a goal is for one piece of work. The goal is

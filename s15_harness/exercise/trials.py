@@ -1,38 +1,32 @@
-"""The checks of `oneloop build s15`. No search or command is really run."""
+"""The checks of `oneloop build s15`. The files are real, and no command is run."""
 
-import json
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from common.agent import Agent
-from common.types import Block
+from common.runtime.saved.files import write_bytes
+from common.tools import Call, Effect
+from common.types import Block, Outcome, Output, Turn
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
 from course.offline.script import call
-from s04_hooks.idea import Event, Reaction, on
+from s04_hooks.idea import on
 from s15_harness import idea
-from s15_harness.code import build
-from s15_harness.details import budget, commands, undo
-from s15_harness.details.instructions import load_instructions
+from s15_harness.details import undo_store
+from s15_harness.details.undo_store import Change, Changes
 
-RULE = "Prices are in cents."
-WRAPPER = "Making the budget a wrapper"
-AT_START = "on_start", "It takes only the agent, and has its work to do once, at the start."
-AROUND_A_CALL = "around_tool", "It is a wrapper whose value is a Call."
-# For each part: the only list that it can work in, and why.
-PLACES = {
-    load_instructions: AT_START,
-    budget.set_budget: AT_START,
-    commands.offer_completions: AT_START,
-    budget.add_flags: ("", "A flag must be there before parsing, which is before the start."),
-    undo.begin_turn: ("around_turn", "It is a wrapper whose value is a Turn."),
-    undo.record: AROUND_A_CALL,
-    undo.settle: AROUND_A_CALL,
-    undo.undo: ("", "It runs only when the user types its name."),
-}
+EACH_FILE = "Limiting each file, and not the total"
+TOO_LATE = "Copying the file only after the edit"
+SECOND_EDIT = "Replacing the first copy at a second edit"
+OVERWRITING = "Restoring a file that the user has changed"
+NOTES, EDIT = "notes.txt", Effect("edit", "notes.txt")
 
 
-def start(trial: Trial, *flags: str) -> Agent:
-    return trial.start("--sandbox", "off", "--permission-mode", "acceptEdits", *flags)
+def start(trial: Trial) -> Agent:
+    trial.write(NOTES, "old")
+    return trial.start("--sandbox", "off", "--permission-mode", "acceptEdits")
 
 
 def write(path: str, text: str = "the agent's") -> Block:
@@ -40,172 +34,193 @@ def write(path: str, text: str = "the agent's") -> Block:
 
 
 def state_of(trial: Trial, path: str) -> str:
-    return f"{path} holds {text!r}." if (text := trial.read(path)) else f"{path} is gone."
+    exists = (trial.workspace / path).exists()
+    return f"{path} holds {trial.read(path)!r}." if exists else f"{path} is gone."
 
 
-def type_command(trial: Trial, name: str) -> None:
-    why = "The key in agent.slash_commands is the name, with its slash."
-    require(name in trial.agent.slash_commands, f"the command {name}.", "there is none.", why)
-    trial.turn(name)
+def edit(agent: Agent, text: str, effect: Effect = EDIT) -> None:
+    """Pass one call through `record`. The call writes this text to the effect's file."""
+    calls: list[Call] = []
+
+    def inner(call: Call) -> Output:
+        calls.append(call)
+        write_bytes(agent.workspace / effect.target, text.encode())
+        return {"content": "Written."}
+
+    got = idea.record(agent, inner, Call("call-1", "any_tool", {}, effect))
+    require(len(calls) == 1, "`inner` is called once.", f"it was called {len(calls)} times.")
+    require(got == {"content": "Written."}, "you return inner's output.", f"you returned {got!r}.")
 
 
-@about("attach")
-def check_the_seams(trial: Trial) -> None:
-    """The flags are declared, and no part is in a list where it cannot work."""
-    build(agent := Agent())
-    for field in "on_start", "on_leave", "on_close", "around_turn", "around_model", "around_tool":
-        for part, (place, why) in PLACES.items():
-            require(
-                field == place or part not in getattr(agent, field),
-                f"{part.__name__} is where it can do its job.",
-                f"you put it in agent.{field}.",
-                why,
-                WRAPPER * (part is budget.set_budget and field.startswith("around")),
-            )
-    has_flag = "max_tokens" in agent.flags.parse_args([])
-    require(has_flag, "the flag --max-tokens.", "there is no such flag.", "See budget.add_flags.")
+def saved(agent: Agent) -> dict[str, Change]:
+    """The changes that /undo would find on disk, by file name."""
+    return {path.name: change for path, change in undo_store.latest_edits(agent, None)[1].items()}
 
 
-@about("attach")
+def expect_saved(agent: Agent, wanted: dict[str, Change], case: str, mistake: str = "") -> None:
+    got = saved(agent)
+    expected = f"undo_store has {wanted or 'no change'}, {case}."
+    require(got == wanted, expected, f"it has {got or 'no change'}.", mistake=mistake)
+
+
+@about("load_instructions")
 def check_instructions(trial: Trial) -> None:
-    """AGENTS.md joins the system prompt, unless a rule denies reading it."""
-    trial.write("AGENTS.md", RULE)
-    start(trial)
-    trial.turn("Hello.", "Hello.")
-    times = trial.api.requests[-1]["system"].count(RULE)
+    """Each file joins the system prompt under its name, and the files keep their order."""
+    ours = len(start(trial).instructions)
+    files = {"AGENTS.md": "Prices are in cents.", "CLAUDE.local.md": "Call me Lan."}
+    for name, text in (files | {".claude/CLAUDE.md": ""}).items():
+        trial.write(name, text)
+    got = start(trial).instructions
+    added = [part for part in got if any(text in part for text in files.values())]
+    expected = "two more strings in agent.instructions, for two files and one empty file."
+    require(len(got) - ours == len(added) == 2, expected, f"you added {len(got) - ours}: {added}")
+    for part, (name, text) in zip(added, files.items(), strict=True):
+        expected = f"the next string holds the name {name} and the text {text!r}."
+        require(name in part and text in part, expected, f"it is {part!r}.")
+
+
+@about("load_instructions")
+def check_the_limit(trial: Trial) -> None:
+    """A file that does not fit is left out with a warning, and a later file may still fit."""
+    half = idea.MAX_INSTRUCTIONS // 2
+    trial.write("AGENTS.md", first := "a" * half)
+    trial.write(".claude/CLAUDE.md", "b" * (half + 1))
+    trial.write("CLAUDE.local.md", last := "c" * half)
+    with patch.object(trial.terminal, "warn") as warn:
+        prompt = start(trial).system_prompt()
+    require(first in prompt, "AGENTS.md is loaded, because it fits.", "its text is not all there.")
     require(
-        times == 1,
-        "the system prompt holds the text of AGENTS.md once.",
-        f"it holds it {times} times." if times else "it does not hold it.",
-        "load_instructions must run once: after the agent has its folder, and before any request.",
+        "bbbbbbbbbb" not in prompt,
+        ".claude/CLAUDE.md is left out, because it would take the total over MAX_INSTRUCTIONS.",
+        "its text is in the system prompt.",
+        mistake=EACH_FILE if "b" * (half + 1) in prompt else "",
     )
-    trial.write(".claude/settings.json", json.dumps({"permissions": {"deny": ["Read(AGENTS.md)"]}}))
-    start(trial, "--trust")
-    trial.turn("Hello.", "Hello.")
-    require(
-        RULE not in trial.api.requests[-1]["system"],
-        "AGENTS.md is skipped, because a rule denies reading it.",
-        "its text was sent to the model.",
-        "The rules are loaded by a function that is in agent.on_start already.",
-        "Loading instructions before the settings",
-    )
+    expected = "CLAUDE.local.md is loaded, because it exactly fills the room that is left."
+    require(last in prompt, expected, "its text is not all there.")
+    named = "CLAUDE.md" in str(warn.call_args_list)
+    require(named, "a warning that names .claude/CLAUDE.md.", "no warning names that file.")
 
 
-@about("attach")
-def check_search(trial: Trial) -> None:
-    """The agent and its subagents are offered grep."""
-    start(trial)
-    trial.api.script("Nothing.", when="Look around.")
-    trial.use(call("delegate", prompt="Look around.", agent_type="explorer"))
-    for who, request in zip(("the agent", "a subagent"), trial.api.requests, strict=False):
-        names = [tool["name"] for tool in request.get("tools", [])]
-        require("grep" in names, f"{who} has the tool grep.", f"it has only {', '.join(names)}.")
-
-
-@about("attach")
-def check_undo(trial: Trial) -> None:
-    """/undo takes back the last turn's edits, and no others."""
-    trial.write("notes.txt", "not committed")
-    start(trial)
-    trial.use(write("earlier.txt"))
-    trial.use(call("read_file", path="notes.txt"), write("notes.txt"))
-    type_command(trial, "/undo")
-    uses_git = b"checkout" in Path(idea.__file__).read_bytes()
-    require(
-        trial.read("notes.txt") == "not committed",
-        "after /undo, notes.txt holds 'not committed' again.",
-        state_of(trial, "notes.txt"),
-        "undo.undo can put back only what undo.record has copied, around each call.",
-        "Undoing with `git checkout`" if uses_git else "",
-    )
-    require(
-        trial.read("earlier.txt"),
-        "earlier.txt stays, because the turn before made it.",
-        "/undo removed it too.",
-        "Nothing told undo that a new turn had begun.",
-        "Leaving out `begin_turn`",
-    )
-
-
-@about("attach")
-def check_a_formatter(trial: Trial) -> None:
-    """What a hook does to the file is part of the edit."""
-    trial.write("notes.txt", "the user's")
-    on(start(trial), "PostToolUse", lambda event: trial.write("notes.txt", "formatted"))
-    trial.use(call("read_file", path="notes.txt"), write("notes.txt"))
-    type_command(trial, "/undo")
-    attached = any(getattr(w, "__name__", "") == "settle" for w in trial.agent.around_tool)
-    require(
-        trial.read("notes.txt") == "the user's",
-        "/undo restores notes.txt, though a hook formatted it after the edit.",
-        state_of(trial, "notes.txt"),
-        "undo.settle must see each call end after the hooks have run.",
-        "Putting `settle` inside the hooks" if attached else "",
-    )
-
-
-@about("attach")
-def check_a_stop_hook(trial: Trial) -> None:
-    """A turn that a Stop hook sends back is still one turn."""
-
-    def send_back_once(event: Event) -> Reaction:
-        return Reaction(block="" if event.again else "There is more to do.")
-
-    on(start(trial), "Stop", send_back_once)
-    trial.turn("Go.", write("first.txt"), "Done.", write("second.txt"), "Done.")
-    type_command(trial, "/undo")
-    require(
-        not trial.read("first.txt"),
-        "/undo takes back the edits from before the hook sent the agent back, too.",
-        "first.txt, which the same turn made, is still there.",
-        "The Stop hook's wrapper calls its `inner` again, and so runs all that is inside it again.",
-    )
-
-
-@about("attach")
-def check_the_budget(trial: Trial) -> None:
-    """A budget that is used up stops every request, even a side call."""
-    start(trial, "--max-tokens", "1")
-    trial.api.always("Hello.")
-    trial.turn("This uses the budget up.")
-    outcome = trial.turn("One more.")
-    require(
-        outcome.status == "limit",
-        "with --max-tokens 1, the second turn ends as 'limit'.",
-        ended(outcome),
-        "budget.set_budget needs the parsed flags and the model, and those come after `attach`.",
-    )
-    sent = len(trial.api.requests)
-    trial.turn("/compact")
-    require(
-        len(trial.api.requests) == sent,
-        "/compact sends no request, because the budget is used up.",
-        "it asked the model for a summary.",
-        "A side call passes no seam. Only the model client sees every request.",
-        WRAPPER,
-    )
-
-
-@about("attach")
-def check_the_commands(trial: Trial) -> None:
-    """The new commands are there, and Tab knows every command."""
+@about("begin_turn")
+def check_whose_turn(trial: Trial) -> None:
+    """Only a prompt from the user starts a new set of changes."""
     agent = start(trial)
-    for name in "/help", "/cost", "/context", "/clear":
-        type_command(trial, name)
-    missing = sorted(agent.slash_commands.keys() - set(agent.display.completions))
+    changes = agent.shared(Changes)
+
+    def inner(turn: Turn) -> Outcome:
+        return Outcome("finished", f"new_turn is {changes.new_turn}")
+
+    for origin, was, wanted in ("user", False, True), ("job", False, False), ("job", True, True):
+        changes.new_turn = was
+        got = idea.begin_turn(agent, inner, Turn("Go.", origin))
+        require(isinstance(got, Outcome), "you return inner's outcome.", ended(got))
+        expected = f"new_turn is {wanted} during a turn from the {origin}, if it was {was} before."
+        require(got.answer == f"new_turn is {wanted}", expected, f"{got.answer}.")
+
+
+@about("record")
+def check_the_copies(trial: Trial) -> None:
+    """A file's Change holds its content from before the first edit, and after the latest edit."""
+    agent = start(trial)
+    edit(agent, "one")
+    kept = agent.shared(Changes).files.get(trial.workspace / NOTES)
+    mistake = TOO_LATE if not kept or kept.before == b"one" else ""
+    expect_saved(agent, {NOTES: Change(b"old", b"one", False)}, "after one edit", mistake)
+    edit(agent, "two")
+    flag = agent.shared(Changes).new_turn
+    require(not flag, "changes.new_turn is False after an edit.", f"it is {flag!r}.")
+    mistake = SECOND_EDIT if any(c.before == b"one" for c in saved(agent).values()) else ""
+    case = "after a second edit in the same set of changes"
+    expect_saved(agent, {NOTES: Change(b"old", b"two", False)}, case, mistake)
+    trial.write(NOTES, "the user's")
+    edit(agent, "three")
+    case = "if the user saved the file between two edits"
+    expect_saved(agent, {NOTES: Change(b"the user's", b"three", True)}, case)
+    agent.shared(Changes).new_turn = True
+    edit(agent, "four")
+    case = "after the first edit of a new set of changes"
+    expect_saved(agent, {NOTES: Change(b"three", b"four", False)}, case)
+
+
+@about("record")
+def check_what_is_not_recorded(trial: Trial) -> None:
+    """A call that undo does not cover still runs, and leaves no record."""
+    agent = start(trial)
+    edit(agent, "old")
+    expect_saved(agent, {}, "after an edit that changed nothing")
+    edit(agent, "from a command", Effect("command", NOTES))
+    expect_saved(agent, {}, "after a command")
+    teammate = agent.child("teammate")
+    teammate.workspace = trial.scratch / "worktree"
+    edit(teammate, "from a teammate")
+    expect_saved(agent, {}, "after a teammate's edit")
+    with patch.object(undo_store, "MAX_EDIT", 1):
+        edit(agent, "a big file")
+    expect_saved(agent, {}, "after an edit of a file that is too big")
+
+
+@about("restore")
+def check_one_file(trial: Trial) -> None:
+    """A file gets its old content back, a new file is removed, and a copy is kept."""
+    for number, before in enumerate([b"old", b"", None]):
+        trial.write(NOTES, "new")
+        path, copy = trial.workspace / NOTES, trial.scratch / f"copies-{number}" / NOTES
+        idea.restore(path, Change(before, b"new", False), copy)
+        wanted = "is gone" if before is None else f"holds {before.decode()!r}"
+        expected = f"{NOTES} {wanted}, if change.before is {before!r}."
+        require(undo_store.content_of(path) == before, expected, state_of(trial, NOTES))
+        got = undo_store.content_of(copy)
+        require(got == b"new", "`copy` holds the replaced content, b'new'.", f"it holds {got!r}.")
+
+
+@about("restore")
+def check_the_users_work(trial: Trial) -> None:
+    """A file that the user has changed is left alone, even if the user saves at the last moment."""
+    path, copy = trial.workspace / NOTES, trial.scratch / "copy"
+    writes: list[Path] = []
+
+    def slow_write(file: Path, data: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+        writes.append(file)
+        trial.write(NOTES, "the user's")
+        write_bytes(file, data, last_check)
+
+    for before in b"old", None:
+        change, refused = Change(before, b"new", False), False
+        trial.write(NOTES, "the user's")
+        try:
+            idea.restore(path, change, copy)
+        except OSError:
+            refused = True
+        expected = f'{NOTES} still holds "the user\'s", because the user saved it after the edit.'
+        happened = state_of(trial, NOTES)
+        require(trial.read(NOTES) == "the user's", expected, happened, mistake=OVERWRITING)
+        require(refused, "an OSError, so that /undo can warn the user.", "you raised none.")
+
+        trial.write(NOTES, "new")
+        writes.clear()
+        with patch.object(idea, "write_bytes", slow_write), suppress(OSError):
+            idea.restore(path, change, copy)
+        require(
+            not writes or trial.read(NOTES) == "the user's",
+            f'{NOTES} still holds "the user\'s", which the user saved while you were writing.',
+            state_of(trial, NOTES),
+            "Check again just before you remove or replace the file.",
+        )
+
+
+@about("record", "restore")
+def check_undo(trial: Trial) -> None:
+    """/undo takes back the latest turn's edits, with the work of a hook that formats the file."""
+    agent = start(trial)
+    trial.use(write("earlier.txt"))
+    on(agent, "PostToolUse", lambda event: trial.write(NOTES, "formatted"), "write_file")
+    trial.use(call("read_file", path=NOTES), write(NOTES))
+    trial.turn("/undo")
     require(
-        not missing,
-        "Tab offers every command.",
-        f"it does not offer {', '.join(missing)}.",
-        "commands.offer_completions must run at the start, after the skills have been found.",
+        trial.read(NOTES) == "old",
+        f"/undo restores {NOTES}, although a hook formatted the file after the edit.",
+        state_of(trial, NOTES),
+        "record_hooks_work looks for the path in changes.unsettled[agent, call.id].",
     )
-
-
-@about("attach")
-def check_the_step_cap(trial: Trial) -> None:
-    """A turn has 200 steps, unless the user chooses another number."""
-    why = "agent.max_steps is set from the flag, after `attach`. So change the flag's default."
-    steps = start(trial).max_steps
-    require(steps == 200, "a cap of 200 steps.", f"it is {steps}.", why)
-    steps = start(trial, "--max-steps", "7").max_steps
-    require(steps == 7, "a cap of 7 steps, with --max-steps 7.", f"it is {steps}.", why)
+    expected = "earlier.txt stays, because an earlier turn made that file."
+    require(trial.read("earlier.txt"), expected, "/undo removed earlier.txt too.")

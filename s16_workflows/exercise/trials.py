@@ -1,9 +1,13 @@
-"""The checks of `oneloop build s16`. Their journal is in memory, and the demo has the real one."""
+"""The checks of `oneloop build s16`. They need no DBOS, and the demo uses the real DBOS."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Event
+from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from common.agent import Agent
 from common.runtime.formats.typed import ASK_FOR_JSON
@@ -11,8 +15,7 @@ from common.types import Block, Halt, Message
 from course.exercises.checking import Unmet, about, require
 from course.exercises.trial import Trial
 from course.offline.script import Seen, call
-from s16_workflows.details.steps import run_step
-from s16_workflows.idea import MAX_STEPS, OR_FAIL, Flow, Order, Step, order_for
+from s16_workflows.idea import MAX_STEPS, OR_FAIL, Flow, Journal, Order, Step, order_for, run_step
 
 TWICE = "Allowing one name twice"
 TASK = "Count the prices."
@@ -23,7 +26,7 @@ class Finding:
     step: str
 
 
-class Pretend:
+class Pretend(Journal):
     """A journal in which the step that started last ends first."""
 
     def __init__(self, names: str = "", limit: int = 4, failing: str = "") -> None:
@@ -43,7 +46,7 @@ class Pretend:
         require(
             name in [step.name for step in left],
             "a step starts under its own name, step.name.",
-            f"you started one as {name!r}.",
+            f"you started a step as {name!r}.",
             "A resumed run finds a finished step only by its name.",
             "Naming steps by the time, or at random" if isinstance(name, str) else "",
         )
@@ -66,17 +69,38 @@ class Pretend:
             len(now) == self.limit or len(self.started) == len(self.steps),
             f"{self.limit} steps run at a time, while there are more to start.",
             f"you waited with only {listed(now)} running.",
-            "A free place goes to the next step at once, or one slow step holds all the others up.",
+            "A free place must go to the next step at once, or one slow step delays the others.",
         )
         self.ended.append(now[-1])
         return now[-1]
 
     def result(self, name: str) -> Any:
         expected = "you ask for a step's result after wait_for_any has given its name."
-        require(name in self.ended, expected, f"you asked for that of {name!r} before.")
+        require(name in self.ended, expected, f"you asked for the result of {name!r} too early.")
         if name == self.failing:
             raise RuntimeError(f"the step {name} failed.")
         return {"step": name}
+
+
+class PretendDBOS:
+    """The part of the module `dbos` that `Journal.start` uses."""
+
+    def __init__(self) -> None:
+        self.DBOS, self.SetWorkflowID = self, self.set_id
+        self.rows: dict[str, tuple[object, ...]] = {}  # by id: the queue, function and arguments
+        self.next_id = ""
+        self.id_before_the_crash = ""
+
+    @contextmanager
+    def set_id(self, id: str) -> Iterator[None]:
+        self.next_id = id
+        yield
+        self.next_id = ""
+
+    def enqueue_workflow(self, queue: str, function: object, *args: object) -> Any:
+        id = self.id_before_the_crash or self.next_id or f"made-up-{len(self.rows)}"
+        self.rows.setdefault(id, (queue, function, *args))
+        return SimpleNamespace(workflow_id=id, get_workflow_id=lambda: id)
 
 
 def steps_named(*names: str) -> list[Step[Finding]]:
@@ -123,7 +147,7 @@ def check_names(trial: Trial) -> None:
 
 @about("Flow._check")
 def check_limits(trial: Trial) -> None:
-    """A run cannot have endless steps, or no place to run them."""
+    """A run has at most MAX_STEPS steps, and `limit` is at least 1."""
     refuses(Flow(Pretend()), "a limit of 0", "a", limit=0)
     accepts(flow := Flow(Pretend()), "a limit of 1", "first", limit=1)
     names = [f"step-{number}" for number in range(MAX_STEPS + 1)]
@@ -144,14 +168,14 @@ def check_side_by_side(trial: Trial) -> None:
             isinstance(got, list) and all(isinstance(result, Finding) for result in got),
             "a list in which each result has its step's type. Here that is Finding.",
             f"you returned {got!r}.",
-            "The journal holds plain JSON, which as_returned(step, value) gives its type.",
+            "The journal holds plain JSON, and from_json(step.returns, value) gives the type.",
         )
         by_end = got == [Finding(name) for name in journal.ended]
         require(
             got == wanted,
             f"the results of {listed(list(names))}, in that order.",
-            f"you returned those of {listed([result.step for result in got])}.",
-            mistake="Returning results in the order in which they end" * by_end,
+            f"you returned the results of {listed([result.step for result in got])}.",
+            mistake="Returning results in the order in which they end" if by_end else "",
         )
 
 
@@ -177,6 +201,29 @@ def check_failures(trial: Trial) -> None:
     )
 
 
+@about("Journal.start")
+def check_the_lookup(trial: Trial) -> None:
+    """A step goes on the queue under the id RUN/NAME, so a resumed run finds the step again."""
+    engine: Any = SimpleNamespace(runs_queue="runs", steps_queue="steps", run="run", step="step")
+    journal, dbos = Journal(engine, "review-1", "cron"), PretendDBOS()
+    with patch.dict(sys.modules, dbos=dbos):
+        error = raised(RuntimeError, lambda: journal.start("bugs", {"prompt": TASK}))
+        expected, why = "one step, with the id 'review-1/bugs'.", "DBOS finds a step by its id."
+        happened = f"the ids are {listed(list(dbos.rows))}."
+        require(list(dbos.rows) == ["review-1/bugs"], expected, happened, why)
+        require(not error, "no error for a new step.", f"you raised {error!r}.")
+        got = dbos.rows["review-1/bugs"]
+        wanted = "steps", "step", "bugs", {"prompt": TASK, "origin": "cron"}
+        require(got == wanted, f"DBOS.enqueue_workflow is given {wanted}.", f"it was given {got}.")
+
+        dbos.id_before_the_crash = "review-1/bugs"
+        error = raised(RuntimeError, lambda: journal.start("bugs", {"prompt": TASK}))
+        require(not error, "no error if the run asks for 'bugs' again.", f"you raised {error!r}.")
+        error = raised(RuntimeError, lambda: journal.start("tests", {"prompt": TASK}))
+        expected = "a RuntimeError if the run asks for 'tests' where the journal has 'bugs'."
+        require(error, expected, "you raised none.", "The step 'tests' would never be started.")
+
+
 @about("run_step")
 def check_the_child(trial: Trial) -> None:
     """A step is a child of the given type, which is told what to do and how to answer."""
@@ -195,9 +242,9 @@ def check_the_child(trial: Trial) -> None:
     expected = "a step of the type 'explorer' cannot write."
     require(not trial.read("canary"), expected, "it wrote a file.", 'Use order["agent_type"].')
     require(child.name == "count", "the child is named 'count'.", f"it is {child.name!r}.")
-    why = "Or cancelling the run would not stop its steps."
-    require(child.cancel is cancel, "child.cancel is the event given.", "it is another.", why)
-    origin, why = child.turn.origin, "It tells the gate whether anybody is there to ask."
+    why = "Otherwise, cancelling the run would not stop its steps."
+    require(child.cancel is cancel, "child.cancel is the given event.", "it is another event.", why)
+    origin, why = child.turn.origin, "The origin tells the gate whether a user is there to ask."
     require(origin == "cron", "the turn has the order's origin, 'cron'.", f"it is {origin!r}.", why)
 
     prompt = Seen(trial.api.requests[0]).text
@@ -211,7 +258,8 @@ def check_the_child(trial: Trial) -> None:
 @about("run_step")
 def check_the_answer(trial: Trial) -> None:
     """Only an answer that fits the schema is a result."""
-    agent, why = trial.start("--sandbox", "off"), "Give typed_turn a function that calls `read`."
+    agent = trial.start("--sandbox", "off")
+    why = "Give typed_turn a function that calls read_answer."
     for replies in ["3"], ['"three"', "3"]:
         trial.api.script(*replies)
         expected = f"the number 3, if the child answers {' and then '.join(replies)}."
@@ -221,6 +269,6 @@ def check_the_answer(trial: Trial) -> None:
             raise Unmet(expected, f"you raised {error!r}.", why) from None
         require(got == 3, expected, f"you returned {got!r}.", why)
     trial.api.script("FAILED: there are no prices.")
-    why = "Or the journal would keep the step as finished, and a resume would not try it again."
+    why = "Otherwise the journal saves the step as finished, and a resumed run skips the step."
     failure = raised(Exception, lambda: one_step(agent, Event()))
     require(failure, "an error, if the child answers FAILED.", "you raised none.", why)

@@ -1,31 +1,35 @@
-"""The checks of `oneloop build s17`. The files and the verdicts are made up."""
+"""The checks of `oneloop build s17`. The snapshots and the check's results are made up."""
 
-from functools import partial
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+from unittest.mock import patch
 
 from common.agent import Agent
 from common.inbox import Notice
-from common.types import INTERRUPTED, Halt, Outcome, Status, Turn
+from common.runtime.formats.typed import answer_format
+from common.types import INTERRUPTED, Block, Halt, Message, Outcome, Status, Turn
 from course.exercises.checking import Unmet, about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import Seen
+from course.offline.script import Seen, call
 from s17_goal_loop import idea
-from s17_goal_loop.details.goal import pursue
-from s17_goal_loop.details.setting import drop_goal
-from s17_goal_loop.idea import PATIENCE, Details, Goal, Verdict
+from s17_goal_loop.idea import MAX_EVIDENCE, PATIENCE, Goal, Verdict
 
+ITSELF = "Asking the same conversation whether it is done"
 REPORT = "No test has changed."
 MET, NEVER = Verdict("met", "all is well"), Verdict("impossible", "there is no such file")
 
 
 def start(trial: Trial, max_rounds: int = 5) -> Agent:
-    """The real agent, less its goal loop."""
-    agent = trial.start("--sandbox", "off", "--max-rounds", str(max_rounds))
-    agent.around_turn.remove(pursue)
+    """The real agent, without its goal loop."""
+    flags = "--sandbox", "off", "--permission-mode", "acceptEdits"
+    agent = trial.start(*flags, "--max-rounds", str(max_rounds))
+    agent.around_turn.remove(idea.pursue)
     return agent
 
 
 class World:
-    """Each character of `edits` is a round, and an x changes a file. `last` ends the last one."""
+    """Each character of `edits` is a round, and x changes a file. `last` is the last verdict."""
 
     def __init__(self, trial: Trial, edits: str, last: Verdict | Halt | None = None) -> None:
         self.trial, self.edits, self.last = trial, edits, last
@@ -33,7 +37,15 @@ class World:
         self.turns: list[Turn] = []
         self.asked: list[str] = []
         self.files, self.check_writes, self.went_on = 0, False, False
-        self.details = Details(self.check, self.judge, self.snapshot, lambda *_: REPORT, drop_goal)
+
+    def on_the_page(self) -> AbstractContextManager[Any]:
+        return patch.multiple(
+            idea,
+            run_check=self.check,
+            ask_judge=self.judge,
+            snapshot=self.snapshot,
+            report=lambda agent, check, rounds_done: REPORT,
+        )
 
     def snapshot(self, agent: Agent) -> int:
         return self.files
@@ -69,11 +81,12 @@ class World:
 
     def run(self, max_rounds: int = 9, origin: str = "user", has_goal: bool = True) -> Outcome:
         agent = start(self.trial, max_rounds)
-        agent.around_turn += [self.one_round, partial(idea.pursue, self.details)]
+        agent.around_turn += [self.one_round, idea.pursue]
         agent.state.update({"goal": self.goal} if has_goal else {})
         self.trial.api.always(self.reply)
         try:
-            return agent.run("Make the tests pass.", origin)
+            with self.on_the_page():
+                return agent.run("Make the tests pass.", origin)
         except Halt as halt:
             raise Unmet("a Halt becomes an Outcome.", f"{halt!r} came out of `pursue`.") from None
 
@@ -94,7 +107,7 @@ class World:
 
 @about("reason_to_stop")
 def check_when_to_stop(trial: Trial) -> None:
-    """It gives up at the cap on rounds, and when rounds change nothing."""
+    """The agent gives up at the cap on rounds, and when rounds change nothing."""
     agent = start(trial, max_rounds=5)
     for rounds, idle in (1, 0), (4, PATIENCE - 1), (3, PATIENCE), (5, 0), (7, 0):
         why = idea.reason_to_stop(agent, Goal(text="x", check="", rounds=rounds, idle=idle))
@@ -109,33 +122,64 @@ def check_when_to_stop(trial: Trial) -> None:
             require("--max-rounds" in why, "the words name --max-rounds.", f"they are {why!r}.")
 
 
+@about("ask_judge")
+def check_the_judge(trial: Trial) -> None:
+    """The judge is a read-only child, which is told the goal and the answer."""
+    askers: list[Agent] = []
+
+    def watch(agent: Agent, inner: Callable[[list[Message]], list[Block]], sent: Any) -> Any:
+        askers.append(agent)
+        return inner(sent)
+
+    agent, goal = start(trial), Goal(text="the README is clear", check="", rounds=1, idle=0)
+    agent.around_model.append(watch)
+    verdict = '{"verdict": "met", "reason": "all is well"}'
+    trial.api.script(call("write_file", path="canary", content="x"), "Yes.", verdict)
+    got = idea.ask_judge(agent, goal, "I rewrote it. " + "x" * 2 * MAX_EVIDENCE)
+    require(askers, "a judge asks the model.", "no request was sent.")
+    require(agent not in askers, "a child judges.", "you asked the agent itself.", mistake=ITSELF)
+    require(not trial.read("canary"), "the judge cannot write.", "it wrote a file.", "Use JUDGE.")
+    origin = askers[0].turn.origin
+    require(origin == "goal", "the judge's turn has the origin 'goal'.", f"it is {origin!r}.")
+    expected = f"{MET}, if the judge answers 'Yes.' and then {verdict}."
+    require(got == MET, expected, f"you returned {got!r}.", "Use typed_turn and parse_answer.")
+
+    prompt = Seen(trial.api.requests[0]).text
+    happened = f"it starts with {prompt[:100]!r}."
+    require(prompt.startswith("[Judge]"), "the prompt starts with [Judge].", happened)
+    parts = {"the goal's text": goal["text"], "the answer": "I rewrote it."}
+    for part, text in (parts | {"answer_format(Verdict)": answer_format(Verdict)}).items():
+        require(text in prompt, f"the prompt holds {part}.", "that part is missing.")
+    expected = "the prompt holds at most MAX_EVIDENCE characters of the answer."
+    require("x" * MAX_EVIDENCE not in prompt, expected, "it holds more.")
+
+
 @about("verify")
 def check_who_verifies(trial: Trial) -> None:
-    """The command decides. With none, a judge does."""
+    """The check decides. If the goal has no check, a judge decides."""
     agent = start(trial)
     trial.api.always("Yes, it is met.")
     for check, wanted in ("make", "run_check, about 'make'"), ("", "ask_judge, about 'Done.'"):
         world, shown = World(trial, ""), len(trial.shown)
         world.goal["check"] = check
-        got = idea.verify(world.details, agent, world.goal, "Done.")
+        with world.on_the_page():
+            got = idea.verify(agent, world.goal, "Done.")
         require(
             world.asked == [wanted] and not agent.messages,
             f"with goal['check'] = {check!r}, you ask only {wanted}.",
             "you asked the agent itself."
             if agent.messages
             else f"you asked {', and then '.join(world.asked) or 'neither'}.",
-            mistake="Asking the same conversation whether it is done" * bool(agent.messages),
+            mistake=ITSELF if agent.messages else "",
         )
-        require(
-            got == world.verdict(), "you return the Verdict that it gave.", f"you gave {got!r}."
-        )
+        require(got == world.verdict(), f"you return {world.verdict()}.", f"you returned {got!r}.")
         expected = "the user is told the reason's first line, 'test 0 fails'."
         require("test 0 fails" in trial.shown[shown:], expected, "it was not shown.")
 
 
 @about("work")
 def check_one_round(trial: Trial) -> None:
-    """A round waits for its jobs. One that is cut short has no answer."""
+    """A round waits for its jobs. A round that is cut short has no answer."""
     agent = start(trial)
     trial.api.always("This turn did not go through `inner`.")
 
@@ -161,8 +205,8 @@ def check_one_round(trial: Trial) -> None:
 
 @about("pursue")
 def check_ordinary_turns(trial: Trial) -> None:
-    """With no goal, or if the user did not start it, a turn is left alone."""
-    cases = ("there is no goal", "user", False), ("a job's notice starts it", "job", True)
+    """A turn runs as usual if there is no goal, or if the user did not start the turn."""
+    cases = ("there is no goal", "user", False), ("a job's notice starts the turn", "job", True)
     for case, origin, has_goal in cases:
         world = World(trial, "x")
         got = world.run(origin=origin, has_goal=has_goal)
@@ -172,7 +216,7 @@ def check_ordinary_turns(trial: Trial) -> None:
 
 @about("pursue")
 def check_sent_back(trial: Trial) -> None:
-    """A claim that fails goes back with the latest evidence, until there is an ending."""
+    """The model gets the latest evidence after each round, until the goal is met or impossible."""
     world = World(trial, "xxx", MET)
     words = "Done 3.", "goal is met", MET.reason, REPORT
     world.ends(world.run(), "finished", "if the third verdict is 'met'", *words)
@@ -185,9 +229,9 @@ def check_sent_back(trial: Trial) -> None:
             evidence in turn.prompt,
             f"the prompt of round {number + 1} holds the verdict's whole reason, {evidence!r}.",
             f"it is {turn.prompt!r}.",
-            mistake='Saying only "try again"' * ("fails" not in turn.prompt),
+            mistake="" if "fails" in turn.prompt else 'Saying only "try again"',
         )
-        why = "The user did not type it, and /undo takes back all the rounds as one turn."
+        why = "The user did not type this prompt, and /undo takes back all the rounds as one turn."
         require(turn.origin == "goal", "its origin is 'goal'.", f"it is {turn.origin!r}.", why)
 
     world = World(trial, "x", NEVER)
@@ -197,21 +241,21 @@ def check_sent_back(trial: Trial) -> None:
 
 @about("pursue")
 def check_the_cap(trial: Trial) -> None:
-    """The last round is verified too, and the cap is no success."""
+    """The last round is verified too, and reaching the cap is not a success."""
     world, early = World(trial, "xx", MET), "Testing the cap before verifying"
     got, case = world.run(2), "if the last round meets the goal"
-    world.ends(got, "finished", case, mistake=early * (got.status == "limit"))
+    world.ends(got, "finished", case, mistake=early if got.status == "limit" else "")
     world = World(trial, "xx")
     world.goal["rounds"] = 1
     got, case = world.run(3), "with --max-rounds 3, and one round saved from before"
-    mistake = "Exit code 0 at the cap" * (got.status == "finished")
+    mistake = "Exit code 0 at the cap" if got.status == "finished" else ""
     world.ends(got, "limit", case, "not met", "--max-rounds", "test 2 fails", mistake=mistake)
     world.is_dropped()
 
 
 @about("pursue")
 def check_a_stall(trial: Trial) -> None:
-    """Only rounds in a row that change nothing end it, whatever the check writes."""
+    """The agent gives up after rounds in a row that change nothing, whatever the check writes."""
     still = "-" * PATIENCE
     world = World(trial, f"{still[1:]}x{still}")
     case = f"after {PATIENCE} rounds in a row with no change"

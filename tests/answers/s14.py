@@ -1,19 +1,14 @@
-NAME = 'details.tool_name(server.name, listed["name"])'
+NAME = 'tool_name(server.name, listed["name"])'
 EFFECT = 'lambda args: Effect("external")'
-RESULT = "return details.to_blocks(result) or None"
-TURN = "    return inner(turn) if add_tools(details, agent) else INTERRUPTED\n"
-ADD = """    for server in servers or []:
-        tools = [as_tool(details, server, listed) for listed in server.tools]
-        agent.add_tools(*(tool for tool in tools if not details.is_denied(agent, tool)))
-    return servers is not None
-"""
-ADD_ONE_BY_ONE = """    if servers is None:
-        return False
-    for server in reversed(servers):
-        for listed in server.tools:
-            if not details.is_denied(agent, tool := as_tool(details, server, listed)):
-                agent.add_tools(tool)
-    return True
+RESULT = "return to_blocks(result) or None"
+REQUEST = "lambda: server.client.call_tool(name, args, CALL_SECONDS)"
+TURN = "    return inner(turn) if add_tools(agent) else INTERRUPTED\n"
+ASYNC_REQUEST = """    async def request():
+        return await server.client.call_tool(
+            name, arguments=args, read_timeout_seconds=CALL_SECONDS
+        )
+
+    return as_json(
 """
 
 BUILD_WRONG = [
@@ -25,38 +20,49 @@ BUILD_WRONG = [
     (
         "Adding the tools after `inner`",
         TURN,
-        "    outcome = inner(turn)\n    add_tools(details, agent)\n    return outcome\n",
+        "    outcome = inner(turn)\n    add_tools(agent)\n    return outcome\n",
     ),
     ("Leaving out the prefix", NAME, 'listed["name"]'),
-    ("Sending the prefixed name to the server", 'call(listed["name"]', "call(call.name"),
+    ("Sending the prefixed name to the server", '(server, listed["name"]', "(server, call.name"),
+    ("Use a lambda", "lambda: server.client", "server.client"),
+    ("arguments and time limit", "args, CALL_SECONDS)", "args)"),
+    ("into plain JSON", "return as_json(", "return ("),
     ("a name that the API would refuse", NAME, "f\"mcp__{server.name}__{listed['name']}\""),
-    ("at most 2000 characters", "[:MAX_DESCRIPTION]", ""),
+    ("gives the aliases", 'other_names(server.name, listed["name"])', "()"),
+    ("at most 2000 characters", "[:MAX_DESCRIPTION],", ","),
     ("KeyError: 'description'", 'listed.get("description", "")', 'listed["description"]'),
-    ("the arguments are", 'details.arguments(listed["inputSchema"])', 'listed["inputSchema"]'),
+    ("the arguments are", 'Schema(listed["inputSchema"])', 'listed["inputSchema"]'),
     ("`effect` is a function", EFFECT, 'Effect("external")'),
-    ("how Ctrl-C ends the wait", "agent.cancel)", "Event())"),
+    ("to end the wait", "agent.cancel)", "Event())"),
     ("in place of an empty list", " or None  #", "  #"),
-    ("Let that exception out", RESULT, 'return result["content"] or None'),
-    ("is left out", " if not details.is_denied(agent, tool)", ""),
-    ("True if there is no new server", "servers is not None", "bool(servers)"),
-    ("only the first time", "in servers or []", "in details.newly_connected(agent) or []"),
-    ("the model was asked", TURN, "    add_tools(details, agent)\n    return inner(turn)\n"),
+    ("Do not catch that exception", RESULT, 'return result["content"] or None'),
+    ("is left out", " if not is_denied(agent, tool)", ""),
+    ("True if there is no new server", "connected is not None", "bool(connected)"),
+    (
+        "only the first time",
+        "in connected or",
+        "in agent.shared(Servers).newly_connected(agent) or",
+    ),
+    ("no advice from shop", "if tools and (said", "if (said"),
+    ("the model was asked", TURN, "    add_tools(agent)\n    return inner(turn)\n"),
 ]
 BUILD_RIGHT = [
     (
-        "adds them one by one, with early returns",
-        ADD,
-        ADD_ONE_BY_ONE,
+        "an async function for the request, other words, and early returns",
+        *(REQUEST, "request", "    return as_json(\n", ASYNC_REQUEST),
+        "    for server in connected or []:",
+        "    if connected is None:\n        return False\n    for server in reversed(connected):",
+        *("connected is not None", "True"),
+        *("The MCP server {server.name} says of its tools:\\n", ""),
         TURN,
-        "    if not add_tools(details, agent):\n        return INTERRUPTED\n"
-        "    return inner(turn)\n",
+        "    if not add_tools(agent):\n        return INTERRUPTED\n    return inner(turn)\n",
     ),
     (
         "keywords, a copy of the arguments, and a target for the effect",
         'listed["name"], call.args, agent.cancel',
-        'cancel=agent.cancel, args=dict(call.args), tool=listed["name"]',
+        'cancel=agent.cancel, args=dict(call.args), name=listed["name"]',
         RESULT,
-        "blocks = details.to_blocks(result)\n        return blocks if len(blocks) else None",
+        "blocks = to_blocks(result)\n        return blocks if len(blocks) else None",
         EFFECT,
         'lambda _: Effect(kind="external", target=server.name)',
     ),

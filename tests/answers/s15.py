@@ -1,62 +1,54 @@
-INSTRUCTIONS = "agent.on_start.append(load_instructions)"
-BEGIN = "agent.around_turn.append(undo.begin_turn)"
-RECORD = "agent.around_tool.append(undo.record)"
-SETTLE = "agent.around_tool.append(undo.settle)"
-BUDGET = "agent.on_start.append(budget.set_budget)"
-TAB = "agent.on_start.append(commands.offer_completions)"
-STEPS = "agent.flags.set_defaults(max_steps=200)"
-WRAPPER = """from common.types import Halt
-    def cap(agent, inner, messages):
-        if agent.options.max_tokens and agent.model.usage.tokens_in >= agent.options.max_tokens:
-            raise Halt("limit", "The budget is used up.")
-        return inner(messages)
-    agent.around_model.append(cap)"""
+ROOM = "room -= len(text)"
+WARN = 'agent.display.warn(f"{path} is skipped: {limit}. Move some into a skill.")'
+BEFORE = "before = content_of(path)"
+RUN = "\n    output = inner(call)\n"
+SAME_EDIT = "earlier and earlier.after == before"
+COPY = 'write_bytes(copy, change.after or b"")'
 GIT = '__import__("subprocess").run(["git", "checkout", "."], cwd={}, capture_output=True)'
 
 BUILD_WRONG = [
+    ("Limiting each file, and not the total", ROOM, "pass"),
     (
-        "Loading instructions before the settings",
-        INSTRUCTIONS,
-        "agent.on_start.insert(0, load_instructions)",
+        "Copying the file only after the edit",
+        *(RUN, "\n", BEFORE, f"output = inner(call)\n    {BEFORE}"),
     ),
-    ("Leaving out `begin_turn`", BEGIN, ""),
-    ("Putting `settle` inside the hooks", SETTLE, "agent.around_tool.insert(0, undo.settle)"),
-    ("Making the budget a wrapper", BUDGET, WRAPPER),
-    (
-        "Undoing with `git checkout`",
-        "= undo.undo",
-        f"= lambda agent, _: {GIT.format('agent.workspace')} and None",
-    ),
-    ("after the agent has its folder", INSTRUCTIONS, "load_instructions(agent)"),
-    ("a subagent has the tool grep", "add_tools(grep)", "add_tools(grep, inherited=False)"),
-    ("the command /undo", '["/undo"]', '["undo"]'),
-    ("undo.record has copied", RECORD, ""),
-    ("undo.settle must see", SETTLE, ""),
-    ("calls its `inner` again", BEGIN, "agent.around_turn.insert(0, undo.begin_turn)"),
-    ("no such flag", "budget.add_flags(agent)", ""),
-    ("before parsing", "budget.add_flags(agent)", "agent.on_start.append(budget.add_flags)"),
-    ("whose value is a Call", RECORD, "agent.around_turn.append(undo.record)"),
-    ("Making the budget a wrapper", BUDGET, "agent.around_model.append(budget.set_budget)"),
-    ("budget.set_budget(agent)", BUDGET, "budget.set_budget(agent)"),
-    ("needs the parsed flags", BUDGET, ""),
-    ("does not offer /commit", TAB, "agent.on_start.insert(0, commands.offer_completions)"),
-    ("it is 25", STEPS, "agent.max_steps = 200"),
-    ("--max-steps 7", STEPS, 'agent.on_start.append(lambda a: setattr(a, "max_steps", 200))'),
+    ("Replacing the first copy at a second edit", SAME_EDIT, "False"),
+    ("Restoring a file that the user has changed", "not is_untouched(path, change)", "False"),
+    ("one empty file", "elif text:", "else:"),
+    ("the name AGENTS.md", "Instructions from {name}:", ""),
+    ("exactly fills", "len(text) > room", "len(text) >= room"),
+    ("exactly fills", WARN, f"{WARN}; break"),
+    ("no warning names", WARN, "pass"),
+    ("a turn from the job", 'turn.origin == "user"', "True"),
+    ("between two edits", SAME_EDIT, "earlier"),
+    ("new_turn is False", "= {}, False", "= {}, True"),
+    ("a new set of changes", "changes.files, changes.new_turn = {}, ", "changes.new_turn = "),
+    ("changed nothing", "(after := content_of(path)) != before", "[after := content_of(path)]"),
+    ("after a command", 'call.effect.kind != "edit" or ', ""),
+    ("a teammate's edit", " or agent.workspace != agent.folders.project", ""),
+    ("change.before is b''", "change.before is None", "not change.before"),
+    ("the replaced content", COPY, ""),
+    ("Check again", ", last_check=refuse_if_changed", ""),
+    ("Check again", "        refuse_if_changed()\n", ""),
+    ("looks for the path", "changes.unsettled[agent, call.id] = path", ""),
 ]
 BUILD_RIGHT = [
     (
-        "another order, and one list for the start",
-        *(INSTRUCTIONS, "", BUDGET, "", RECORD, ""),
-        *(SETTLE, "agent.around_tool = [undo.record, *agent.around_tool, undo.settle]"),
-        TAB,
-        "agent.on_start += [commands.offer_completions, budget.set_budget, load_instructions]",
+        "other words, and a new Change for every edit",
+        *("Instructions from {name}:", "# {path}"),
+        *(WARN, 'agent.display.warn(f"{path.name} is too long.")'),
+        *(
+            "earlier.after = after",
+            "changes.files[path] = Change(earlier.before, after, earlier.partial)",
+        ),
+        *("secrets.token_hex(8)", "secrets.token_urlsafe()"),
     ),
     (
-        "wrappers of its own, and the budget first",
-        *(BEGIN, "agent.around_turn.append(lambda *given: undo.begin_turn(*given))"),
-        *(SETTLE, "agent.around_tool.append(lambda *given: undo.settle(*given))"),
-        *(BUDGET, "agent.on_start.insert(0, budget.set_budget)"),
-        *("agent.add_tools(grep)", 'agent.tools["grep"] = grep'),
+        "writes the copy by itself, and raises a kind of OSError",
+        COPY,
+        "copy.parent.mkdir(parents=True, exist_ok=True)\n    copy.write_bytes(change.after)",
+        *("raise OSError(", "raise PermissionError("),
+        *("unlink(missing_ok=True)", "unlink()"),
     ),
 ]
 WARM_UP_WRONG = [

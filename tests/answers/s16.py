@@ -1,7 +1,7 @@
 WAIT = "running.remove(self._journal.wait_for_any(running))"
-RESULTS = "return [as_returned(step, self._journal.result(step.name)) for step in steps]"
+RESULTS = "return [from_json(step.returns, self._journal.result(step.name)) for step in steps]"
 START = "self._journal.start(step.name, order_for(step))"
-PARSE = 'lambda text: read(text, order["schema"])'
+PARSE = "lambda text: read_answer(text, schema)"
 TURN = f'return typed_turn(child, prompt, order["origin"], {PARSE})'
 LOOP = f"""        while waiting or running:
             while waiting and len(running) < limit:
@@ -44,7 +44,7 @@ BUILD_WRONG = [
         "Returning results in the order in which they end",
         *("waiting = list(steps)", "waiting, done = list(steps), []"),
         *(WAIT, "done.append(self._journal.wait_for_any(running)); running.remove(done[-1])"),
-        *(RESULTS, "return [as_returned(steps[0], self._journal.result(n)) for n in done]"),
+        *(RESULTS, "return [from_json(steps[0].returns, self._journal.result(n)) for n in done]"),
     ),
     (
         "Raising at the first failure",
@@ -62,16 +62,20 @@ BUILD_WRONG = [
     ("after wait_for_any", "while waiting or running", "while waiting"),
     ("given again at once", WAIT, "self._journal.wait_for_any(running)"),
     ("its step's type", RESULTS, "return [self._journal.result(step.name) for step in steps]"),
+    ("finds a step by its id", "with SetWorkflowID(id):", "if True:"),
+    ("the ids are 'bugs'", 'order = f"{self.run}/{name}"', "order = name"),
+    ("'origin': 'cron'", ' | {"origin": self.origin}', ""),
+    ("would never be started", "step.get_workflow_id() != id", "False"),
     ("cannot write", 'named(order["agent_type"])', 'named("general")'),
     ("child.cancel", "child.name, child.cancel = name, cancel", "child.name = name"),
-    ("the order's origin", 'order["origin"]', '"user"'),
+    ("the order's origin", 'prompt, order["origin"]', 'prompt, "user"'),
     ("starts with [Step count]", "[Step {name}] ", ""),
-    ("as JSON text", 'json.dumps(order["schema"])', 'order["schema"]'),
+    ("as JSON text", "json.dumps(schema)", "schema"),
     ("you returned 'three'", PARSE, "json.loads"),
     (
         "and then 3",
         TURN,
-        'return read(child.run(prompt, order["origin"]).answer, order["schema"])',
+        'return read_answer(child.run(prompt, order["origin"]).answer, schema)',
     ),
     ("answers FAILED", TURN, f"try: {TURN}\n    except Exception: return None"),
 ]
@@ -79,12 +83,13 @@ BUILD_RIGHT = [
     (
         "takes each result as its step ends, and raises later",
         *(LOOP, COLLECTING),
-        *(RESULTS, "return [as_returned(step, found[step.name]) for step in steps]"),
+        *(RESULTS, "return [from_json(step.returns, found[step.name]) for step in steps]"),
     ),
     (
         "other words, and a schema over several lines",
-        *('json.dumps(order["schema"])', 'json.dumps(order["schema"], indent=2)'),
-        *("{ASK_FOR_JSON}\\n{schema}\\n{OR_FAIL}", "{OR_FAIL} {ASK_FOR_JSON} {schema} Thank you."),
+        "{ASK_FOR_JSON}\\n{json.dumps(schema)}\\n{OR_FAIL}",
+        "{OR_FAIL} {ASK_FOR_JSON} {json.dumps(schema, indent=2)} Thank you.",
+        *("step.get_workflow_id()", "step.workflow_id"),
         *('r"[\\w.-]{1,60}", step.name)', '"[A-Za-z0-9_.-]+", step.name) or len(step.name) > 60'),
         *("a step cannot be named", "bad name:"),
     ),

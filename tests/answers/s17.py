@@ -1,22 +1,27 @@
-IDLE = 'goal["idle"] = goal["idle"] + 1 if details.snapshot(agent) == before else 0'
-VERIFY = "found = verify(details, agent, goal, answer)"
+IDLE = 'goal["idle"] = goal["idle"] + 1 if snapshot(agent) == before else 0'
+VERIFY = "found = verify(agent, goal, answer)"
 MET = 'if found.verdict == "met":'
 NEXT = 'Turn(f"[goal] Not met yet, so go on. The evidence: {found.reason}", "goal")'
-STOP = 'if why := reason_to_stop(agent, goal): return end(details, agent, "limit", why)'
+STOP = 'if why := reason_to_stop(agent, goal): return end(agent, goal, "limit", why)'
 MARGIN = "\n" + " " * 12
 
 BUILD_WRONG = [
+    ("Asking the same conversation whether it is done", "make_child(agent, JUDGE)", "agent"),
     (
         "Asking the same conversation whether it is done",
-        "details.ask_judge(agent, goal, answer)",
+        "ask_judge(agent, goal, answer)",
         'Verdict("met", agent.run("Is the goal met?", "goal").answer)',
     ),
     ('Saying only "try again"', NEXT, 'Turn("Try again.", "goal")'),
     ("Testing the cap before verifying", VERIFY, STOP + MARGIN + VERIFY),
     ("Taking the second snapshot after the check", IDLE, "", MET, IDLE + MARGIN + MET),
-    ("Exit code 0 at the cap", 'agent, "limit"', 'agent, "finished"'),
+    ("Exit code 0 at the cap", 'goal, "limit"', 'goal, "finished"'),
     ("after 5 of 5 rounds", '"rounds"] >= agent', '"rounds"] > agent'),
-    ("you asked ask_judge", 'if goal["check"]:', "if False:"),
+    ("the judge cannot write", "make_child(agent, JUDGE)", 'agent.child("judge")'),
+    ("Use typed_turn and parse_answer", "parse_answer(text, Verdict)", "text"),
+    ("holds the goal's text", "The goal: {goal['text']}", ""),
+    ("at most MAX_EVIDENCE", "answer = shorten(answer, MAX_EVIDENCE)", ""),
+    ("you asked ask_judge", 'if goal["check"] else', "if False else"),
     ("The job has started", "wait_for_notices(agent, inner(turn), inner)", "inner(turn)"),
     ("did not go through `inner`", "inner(turn), inner)", "inner(turn))"),
     ("must not be verified", 'outcome.status != "finished"', "False"),
@@ -28,7 +33,7 @@ BUILD_WRONG = [
     ("it ended in round 3", "== before else 0", '== before else goal["idle"]'),
     ("but went on", "why := reason_to_stop(agent, goal)", 'why := ""'),
     ("came out of `pursue`", "except Halt as", "except OSError as"),
-    ("stays set", '        kept = "', '        details.drop_goal(agent)\n        kept = "'),
+    ("stays set", '        kept = "', '        drop_goal(agent)\n        kept = "'),
 ]
 BUILD_RIGHT = [
     (
@@ -39,6 +44,7 @@ BUILD_RIGHT = [
         *('if goal["rounds"] >= agent.options.max_rounds:\n', 'if goal["idle"] >= PATIENCE:\n'),
         *("was the last. --max-rounds allows more.", "was idle too."),
         *("agent.display.note(f\"Round {goal['rounds']}: verifying\")", ""),
+        *("shorten(answer, MAX_EVIDENCE)", "answer[:MAX_EVIDENCE]"),
         *(", and stays set. /goal clear drops it.", "."),
     ),
     (
@@ -47,8 +53,8 @@ BUILD_RIGHT = [
             'goal is None or turn.origin != "user"',
             'not goal or turn.origin not in ("user", "goal")',
         ),
-        *(f"turn = {NEXT}", f"return pursue(details, agent, inner, {NEXT})"),
-        *(IDLE, "after = details.snapshot(agent)"),
+        *(f"turn = {NEXT}", f"return pursue(agent, inner, {NEXT})"),
+        *(IDLE, "after = snapshot(agent)"),
         *(MET, 'goal["idle"] = (goal["idle"] + 1) * (before == after)' + MARGIN + MET),
     ),
 ]
