@@ -1,8 +1,8 @@
 """The agent writes its plan down, and is shown it again when it drifts.
 
-In a long task, the request slides far back in the history, and the model forgets part of it. So
-the plan is kept outside the history, in `agent.state`. The tool does no work: it only stores the
-list. A wrapper around the model call brings that back to the end, where it is read last.
+In a long task, the user's request ends up far back in the history, and the model forgets part of
+the request. So the tool stores a plan outside the history, in `agent.state`. A wrapper around the
+model call copies the plan to the end of the history, where the model pays most attention.
 """
 
 from collections.abc import Callable
@@ -44,8 +44,8 @@ def remind(
 ) -> list[Block]:
     is_open = any(todo["status"] != "completed" for todo in plan(agent))
     if is_open and steps_since_plan(messages) >= PATIENCE:
-        # Appended, and left there. The model's thinking is signed with all that came before it,
-        # so the API rejects a history in which anything earlier has changed.
+        # The reminder stays in the history. The model's thinking is signed with all that came
+        # before the thinking, so the API rejects a history in which an old message has changed.
         agent.add_text(f"{REMINDER}\n{checklist(agent)}")
     return inner(messages)
 
@@ -62,7 +62,7 @@ def steps_since_plan(messages: list[Message]) -> int:
 
 
 def plan(agent: Agent) -> list[Todo]:
-    return list(agent.conversation.recall("plan", list[Todo], []))  # from `state`, checked
+    return list(agent.conversation.recall("plan", list[Todo], []))  # `recall` checks the type.
 
 
 def checklist(agent: Agent) -> str:
@@ -73,7 +73,7 @@ def line(todo: Todo) -> str:
     return f"{BOXES[todo['status']]} {' '.join(todo['content'].split())}"
 
 
-# Also the command /todo, which is given any words after it. The docstring is its line of help.
+# This is also the command /todo, which ignores any words after it. /help shows the docstring.
 def show(agent: Agent, _: str = "") -> None:
     """the agent's plan"""
     for todo in plan(agent):

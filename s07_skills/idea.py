@@ -37,7 +37,7 @@ def offer_skills(agent: Agent) -> None:
     listed = {name: skill.description for name, skill in skills.items() if skill.for_model}
     if listed and load_skill.name in agent.tools:  # A deny rule may have removed the tool.
         agent.instructions.append(f"{INSTRUCTIONS}\n{catalogue(listed)}")
-    # Layer 3: the model may read a skill's files. To run one is a command, which passes the gate.
+    # Layer 3: the model may read a skill's files. Running a script still goes through the gate.
     agent.folders.readable += folders_of(agent, skills.values())
     for name, skill in skills.items():
         if skill.for_user:

@@ -2,7 +2,7 @@
 
 A model can read only a limited number of tokens at once. That limit is its context window. The
 history only grows, so one day a request is too long, and so is every later request. We cannot just
-drop a few old messages, because the API has signed the thinking in the later messages with them.
+drop a few old messages, because the signatures on later thinking depend on those old messages.
 So we replace the whole history by one message. To the API, that is simply a new conversation.
 
 A single result can be too big as well. details/spill.py saves such a result to a file, and the

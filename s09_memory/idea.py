@@ -93,9 +93,7 @@ def index_of(notes: Notes) -> str:
 
 def add_matches(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
     """Add the notes that match the prompt to the prompt's own message."""
-    typed = (
-        agent.turn.prompt
-    )  # Hooks may have added words to `turn.prompt`, which we do not search.
+    typed = agent.turn.prompt  # We skip the words that hooks have added to `turn.prompt`.
     try:
         found = search(Notes(agent), typed, MAX_RECALLED)
     except (OSError, SetupError) as error:  # A damaged index must not stop every prompt.

@@ -22,7 +22,7 @@ def write(*statuses: str) -> Block:
 
 
 def store(agent: Agent, *statuses: str) -> Result:
-    """With no model call, since `remind` comes later."""
+    """Call todo_write without a model call, because `remind` may not be written yet."""
     output = dispatch(agent, write(*statuses) | {"id": "toolu_01"})
     return Result(text_of(output["content"]), bool(output.get("is_error")))
 
@@ -35,14 +35,14 @@ def keep_the_system_prompt(agent: Agent) -> None:
     require(
         "job A" not in agent.system_prompt() + str(agent.conversation.system),
         "the system prompt stays as it is.",
-        "the plan is in it.",
-        "It is the start of every request, and what was once sent must never change.",
+        "the plan is in the system prompt.",
+        "The system prompt starts every request, and text that was sent must never change.",
         "Keeping the plan in the system prompt",
     )
 
 
 def reminders(trial: Trial, *steps: Block) -> dict[int, str]:
-    """Play one turn. What was added to its requests, by the number of replies before it."""
+    """Play one turn. Return the text added to each request, by the number of earlier replies."""
     agent = trial.start()
     trial.api.requests.clear()
     outcome = trial.turn("Go.", *steps, "Done.")
@@ -53,8 +53,8 @@ def reminders(trial: Trial, *steps: Block) -> dict[int, str]:
     require(
         all(history.count(text) >= texts.count(text) for text in added.values()),
         "a reminder that was sent stays in the history.",
-        "the model was sent one, but the history does not hold it.",
-        "To the API, that is a changed history. Use agent.add_text, and leave it there.",
+        "the model was sent a reminder that the history does not hold.",
+        "The API rejects a changed history. Use agent.add_text, and never remove the reminder.",
         "Removing the reminder afterwards",
     )
     require(outcome.status == "finished", "the turn goes on to its answer.", ended(outcome))
@@ -68,21 +68,27 @@ def when(added: dict[int, str]) -> str:
 
 @about("todo_write")
 def check_a_plan(trial: Trial) -> None:
-    """A new plan replaces the old one, and the user sees it."""
+    """A new plan replaces the old plan, and the user sees the new plan."""
     agent = trial.start()
     for statuses in ["pending"], [], ["completed", "completed", "in_progress"]:
         got, wanted = store(agent, *statuses), ", ".join(statuses) or "empty"
         require(not got.failed, f"a plan that is {wanted} is accepted.", f"the model got {got}.")
         keep_the_system_prompt(agent)
-        require(stored(agent) == wanted, f'state["plan"] is {wanted}.', f"it is {stored(agent)}.")
-    require("job C" in trial.shown, "the new plan is shown to the user.", "it was not shown.")
+        require(
+            stored(agent) == wanted,
+            f'state["plan"] is {wanted}.',
+            f"the stored plan is {stored(agent)}.",
+        )
+    require(
+        "job C" in trial.shown, "the new plan is shown to the user.", "the user saw no new plan."
+    )
     expected = "with 2 of 3 items completed, the result holds the number 2."
     require("2" in got.text, expected, f"the model got {got}.")
 
 
 @about("todo_write")
 def check_one_at_a_time(trial: Trial) -> None:
-    """A plan with two items in progress is refused, and the old one stays."""
+    """A plan with two items in progress is refused, and the old plan stays."""
     store(agent := trial.start(), "pending")
     got = store(agent, "in_progress", "pending", "in_progress")
     expected = "a ValueError with a message, if two items are in_progress."
@@ -128,7 +134,7 @@ def check_the_count(trial: Trial) -> None:
 
 @about("remind")
 def check_the_reminder(trial: Trial) -> None:
-    """An open plan comes back after PATIENCE steps, stays in the history, and comes again."""
+    """An open plan comes back after PATIENCE steps, and each reminder stays in the history."""
     for status in "pending", "in_progress":
         added = reminders(trial, write("completed", status), *LOOKS[: 2 * PATIENCE])
         require(
@@ -141,17 +147,17 @@ def check_the_reminder(trial: Trial) -> None:
             require(
                 text.startswith(REMINDER) and idea.checklist(trial.agent) in text,
                 "the reminder starts with REMINDER, and holds checklist(agent).",
-                f"it is {text!r}.",
+                f"the reminder is {text!r}.",
             )
 
 
 @about("remind")
 def check_silence(trial: Trial) -> None:
-    """With no plan, a finished one, or one that is kept up to date, there is no reminder."""
-    for case, first in ("there is no plan", LOOK), ("all is completed", write("completed")):
+    """There is no reminder if the plan is missing, finished or kept up to date."""
+    for case, first in ("there is no plan", LOOK), ("every item is completed", write("completed")):
         added = reminders(trial, first, *LOOKS[: PATIENCE + 1])
         expected, mistake = f"no reminder, if {case}.", "Reminding when nothing is open"
-        require(not added, expected, "the model was sent one.", mistake=mistake)
+        require(not added, expected, "the model was sent a reminder.", mistake=mistake)
     added = reminders(
         trial, write("pending"), *LOOKS[: PATIENCE - 1], write("pending"), *LOOKS[-(PATIENCE - 1) :]
     )

@@ -6,10 +6,11 @@ from dataclasses import replace
 from common.agent import Agent
 from common.text import clip_line, text_of
 from common.tools import dispatch
-from common.types import Block, Outcome, Turn
+from common.types import Block, Message, Turn
 from course.exercises.checking import about, require
 from course.exercises.trial import Result, Trial
 from course.offline.script import Failure, Seen, Step, call
+from s04_hooks.idea import Event, on
 from s06_subagents import idea
 from s06_subagents.idea import AgentType
 
@@ -17,11 +18,7 @@ TASK, PRIVATE = "Find the price of milk.", "My birthday is in May."
 HELPER = AgentType("helper", "Helps.", "Be a good helper.")
 READ = call("read_file", path="notes.txt")
 HISTORY = "Passing on the parent's history"
-
-
-class WithItsOwnModel(AgentType):
-    def model_for(self, parents: str) -> str:
-        return f"small-{parents}"
+LIST_OF_TOOLS = "Making a child read-only by its list of tools"
 
 
 def child_of(parent: Agent, kind: AgentType) -> Agent:
@@ -44,20 +41,20 @@ def send(trial: Trial, *replies: Step, agent_type: str = "general") -> Result:
     return result_of(trial.agent, call("delegate", prompt=TASK, agent_type=agent_type))
 
 
-def stop_hooks(trial: Trial) -> list[tuple[Agent, Turn]]:
-    """Each turn that a child runs inside its stop hook, from now on."""
-    turns = []
+def watch(trial: Trial) -> tuple[list[Agent], list[Event]]:
+    """Two lists, which fill with the agent of each model call and with each SubagentStop event."""
+    callers: list[Agent] = []
+    stops: list[Event] = []
 
-    def note(child: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
-        turns.append((child, turn))
-        return inner(turn)
+    def note(
+        agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
+    ) -> list[Block]:
+        callers.append(agent)
+        return inner(messages)
 
-    def add(child: Agent, kind: AgentType) -> None:
-        require(isinstance(kind, AgentType), "add_stop_hook gets the type.", f"it got {kind!r}.")
-        child.around_turn = [note]
-
-    trial.agent.add_tools(idea.delegate.given(add_stop_hook=add))
-    return turns
+    trial.agent.around_model.append(note)
+    on(trial.agent, "SubagentStop", stops.append)
+    return callers, stops
 
 
 @about("make_child")
@@ -66,21 +63,27 @@ def check_what_a_child_inherits(trial: Trial) -> None:
     parent = trial.start()
     parent.add_text(PRIVATE)
     child = child_of(parent, HELPER)
-    require(not child.messages, "an empty history.", "it already holds messages.", mistake=HISTORY)
+    require(
+        not child.messages, "an empty history.", "the child already has messages.", mistake=HISTORY
+    )
     expected, mistake = "the child has no `delegate`.", "Letting children delegate"
-    require("delegate" not in child.tools, expected, "it has that tool.", mistake=mistake)
+    require("delegate" not in child.tools, expected, "the child has that tool.", mistake=mistake)
     require(
         all(wrapper in child.around_tool for wrapper in parent.around_tool),
         "the child keeps all of its parent's `around_tool`: the gate and the hooks.",
-        "some are gone, so a call that the parent may not make would run.",
+        "some wrappers are gone, so the child could make a call that its parent may not make.",
         mistake="Building the child without the parent's wrappers",
     )
     names = child.name, child_of(parent, HELPER).name
     named = names[0] != names[1] and all("helper" in name for name in names)
-    require(named, "names like helper-1 and helper-2.", "they are {!r} and {!r}.".format(*names))
+    require(
+        named, "names like helper-1 and helper-2.", "the names are {!r} and {!r}.".format(*names)
+    )
     linked = child.conversation.about["call"] == "call-7"
-    why = "A trace uses it to show the child under its call."
-    require(linked, "parent.child(...) is given call_id.", "it was not.", why)
+    why = "A trace uses the id to show the child under the call that started the child."
+    require(
+        linked, "parent.child(...) is given call_id.", "the child has no link to the call.", why
+    )
 
 
 @about("make_child")
@@ -88,8 +91,9 @@ def check_the_type(trial: Trial) -> None:
     """A type sets the child's tools, steps, model and prompt. The parent does not change."""
     parent = trial.start("--max-steps", "10")
     parent.instructions.append("Prices are in cents.")
+    parent.model_id = "claude-big"
     before = set(parent.tools), parent.max_steps, parent.model_id, parent.system_prompt()
-    kind = WithItsOwnModel("helper", "Helps.", HELPER.prompt, ("Read", "glob"), max_steps=3)
+    kind = replace(HELPER, tools=("Read", "glob"), max_steps=3, model="claude-small")
     child = child_of(parent, kind)
     after = set(parent.tools), parent.max_steps, parent.model_id, parent.system_prompt()
     for field, old, new in zip(("tools", "steps", "model", "prompt"), before, after, strict=True):
@@ -104,11 +108,11 @@ def check_the_type(trial: Trial) -> None:
         steps = child_of(parent, replace(kind, max_steps=allowed)).max_steps
         expected = f"{min(allowed, 10)} steps, if the parent has 10 and the type has {allowed}."
         require(steps == min(allowed, 10), expected, f"the child has {steps}.")
-    model = kind.model_for(parent.model_id)
-    require(child.model_id == model, f"the type's model, {model!r}.", f"it is {child.model_id!r}.")
+    expected = f"the type's model, {kind.model!r}."
+    require(child.model_id == kind.model, expected, f"the child has {child.model_id!r}.")
     for whose, text in ("type's prompt", kind.prompt), ("parent's instructions", "in cents"):
         expected = f"the child's system prompt holds the {whose}."
-        require(text in child.system_prompt(), expected, "it does not.")
+        require(text in child.system_prompt(), expected, f"the text {text!r} is missing.")
 
 
 @about("make_child")
@@ -121,14 +125,14 @@ def check_read_only(trial: Trial) -> None:
         result.failed and "you are read-only" in result.text,
         "the gate refuses `echo x > scribble`, because the child is read-only.",
         f"the child got {result}.",
-        "The gate only knows this if look_only is in the child's `around_tool`.",
-        "Making a child read-only by its list of tools",
+        "look_only must go around the gate, so it comes later in the child's `around_tool`.",
+        "" if idea.look_only in reader.around_tool else LIST_OF_TOOLS,
     )
     result = result_of(reader, READ)
-    require(not result.failed, "a read-only child can read a file.", f"it got {result}.")
+    require(not result.failed, "a read-only child can read a file.", f"the call gave {result}.")
     for who, agent in ("the parent", parent), ("a child of another type", child_of(parent, HELPER)):
         result = result_of(agent, call("write_file", path=f"{agent.name}new.txt", content="x"))
-        require(not result.failed, f"{who} can still write a file.", f"it got {result}.")
+        require(not result.failed, f"{who} can still write a file.", f"the call gave {result}.")
 
 
 @about("delegate")
@@ -138,12 +142,19 @@ def check_only_the_answer(trial: Trial) -> None:
     result = send(trial, ["I will look.", READ], "It is 110 cents.", agent_type="explorer")
     require(trial.api.requests, "the child is run.", f"no model was asked, and you gave {result}.")
     first = trial.api.requests[0]
-    expected, happened = "the child starts from its prompt alone.", "it got the parent's messages."
+    expected, happened = (
+        "the child starts from its prompt alone.",
+        "the child got the parent's messages.",
+    )
     require(PRIVATE not in str(first), expected, happened, mistake=HISTORY)
-    require(TASK in str(first["messages"]), "the child is sent `prompt`.", "it was not.")
+    require(
+        TASK in str(first["messages"]),
+        "the child is sent `prompt`.",
+        "the request lacks the prompt.",
+    )
     tools = [tool["name"] for tool in first.get("tools", [])]
     expected = "a child of the type that was asked for, `explorer`."
-    require("write_file" not in tools, expected, "it has write_file, which that type lacks.")
+    require("write_file" not in tools, expected, "the child has write_file, which explorers lack.")
     whole = not result.failed and result.text.strip() == "It is 110 cents."
     require(whole, "just the answer, 'It is 110 cents.'", f"the parent got {result}.")
     result = send(trial, agent_type="nobody")
@@ -155,16 +166,17 @@ def check_only_the_answer(trial: Trial) -> None:
 def check_what_is_passed_on(trial: Trial) -> None:
     """The child gets its stop hook, the call's id and the turn's origin."""
     trial.start().turn = Turn("Check the prices.", "schedule")
-    turns = stop_hooks(trial)
+    callers, stops = watch(trial)
     result = send(trial, "It is 110 cents.")
     require(not result.failed, "the child finishes.", f"the parent got {result}.")
-    expected = "the child runs once, after add_stop_hook(child, the type)."
-    require(len(turns) == 1, expected, f"it ran {len(turns)} times with its hook in place.")
-    child, turn = turns[0]
+    expected = "a SubagentStop hook runs once, when the child finishes."
+    why = "The child must have been through add_stop_hook before it runs."
+    require(len(stops) == 1, expected, f"the hook ran {len(stops)} times.", why)
+    child = callers[0]
     expected = "the child's turn has its parent's origin, here 'schedule'."
-    require(turn.origin == "schedule", expected, f"it has {turn.origin!r}.")
+    require(child.turn.origin == "schedule", expected, f"the origin is {child.turn.origin!r}.")
     linked = child.conversation.about["call"] == "call-7"
-    require(linked, "make_child is given call.id.", "it was not.")
+    require(linked, "make_child is given call.id.", "the child has no link to the call.")
 
 
 @about("delegate")
@@ -179,7 +191,10 @@ def check_a_child_that_stops(trial: Trial) -> None:
     result = send(trial, ["It may be in app.py.", READ], Failure(402))
     expected = "an error, when the child's model fails with a 402."
     require(
-        result.failed, expected, f"the parent got {result}.", "It would take that for an answer."
+        result.failed,
+        expected,
+        f"the parent got {result}.",
+        "The parent would take that text for an answer.",
     )
     for what, text in ("the outcome's problem", "402"), ("findings(child)", "It may be in app.py."):
         require(text in result.text, f"the error holds {what}.", f"the parent got {result}.")
@@ -196,7 +211,7 @@ def check_a_child_that_stops(trial: Trial) -> None:
 def check_the_cap(trial: Trial) -> None:
     """Out of steps, a child is asked for a report, which returns with a label."""
     trial.start("--max-steps", "2").turn = Turn("Check the prices.", "schedule")
-    turns = stop_hooks(trial)
+    callers, stops = watch(trial)
     result = send(trial, READ, READ, "I found only notes.")
     require(
         not result.failed and result.text.lstrip().lower().startswith("[incomplete"),
@@ -205,26 +220,28 @@ def check_the_cap(trial: Trial) -> None:
         mistake="" if result.failed else "Returning unfinished work with no label",
     )
     last = Seen(trial.api.requests[-1]).text
-    happened = f"it was sent {clip_line(last, 80)!r}." if last else "it got no new prompt."
+    happened = f"the child was sent {clip_line(last, 80)!r}." if last else "no prompt was sent."
     require(idea.WRAP_UP in last, "the child is sent WRAP_UP.", happened)
     require("I found only notes." in result.text, "the child's report.", f"you gave {result}.")
-    why = "Empty its `around_turn`, or a hook may send it back to work."
-    require(len(turns) == 1, "no stop hook around the last step.", "the hook ran.", why)
-    origin = turns[0][0].turn.origin
-    require(
-        origin == "schedule", "the last step keeps the origin 'schedule'.", f"it has {origin!r}."
-    )
+    why = "Empty the child's `around_turn`, or a hook may send the child back to work."
+    require(not stops, "no stop hook around the last step.", "the hook ran.", why)
+    origin, expected = callers[-1].turn.origin, "the last step keeps the origin 'schedule'."
+    require(origin == "schedule", expected, f"the origin is {origin!r}.")
 
 
 @about("last_words")
 def check_the_last_step(trial: Trial) -> None:
-    """The last step is one step, with no tools. If it brings no report, the findings return."""
+    """The last step is one step, with no tools. Without a report, the findings return."""
     trial.start("--max-steps", "2", "--permission-mode", "acceptEdits")
     write = call("write_file", path="late.txt", content="x")
     result = send(trial, ["It may be in app.py.", READ], READ, write)
     require(not trial.read("late.txt"), "no tool runs in the last step.", "write_file ran.")
     extra = len(trial.api.requests) - 2
     require(extra == 1, "one more step after the cap.", f"there were {extra}.")
-    expected = "the findings from before the last step, since it brought no answer."
+    expected = "the child's earlier findings, since the last step brought no answer."
     require("It may be in app.py." in result.text, expected, f"the parent got {result}.")
-    require(idea.WRAP_UP not in result.text, expected, "they hold WRAP_UP, so you took them after.")
+    require(
+        idea.WRAP_UP not in result.text,
+        expected,
+        "the findings hold WRAP_UP, so you collected them too late.",
+    )

@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from common.agent import Agent
 from common.text import clip_line
-from common.types import Outcome
+from common.types import INTERRUPTED, Outcome
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
 from course.offline.script import Seen, call
 from s07_skills import idea
-from s07_skills.idea import Skill, Skills
+from s07_skills.details.library import Skill
+from s07_skills.idea import Skills
 
 TEA = Skill("tea", "Use when thirsty.", "Boil the water.", Path("skills/tea"), True, True)
 DEPLOY = Skill("deploy", "Use on Fridays.", "Push the button.", Path("skills/deploy"), False, True)
@@ -22,7 +24,8 @@ def offered(*skills: Skill, agent: Agent | None = None) -> Agent:
     if not agent:
         agent = Agent()
         agent.add_tools(idea.load_skill)
-    idea.offer_skills(agent, find_skills=lambda _: {skill.name: skill for skill in skills})
+    with patch.object(idea, "find_skills", return_value={skill.name: skill for skill in skills}):
+        idea.offer_skills(agent)
     return agent
 
 
@@ -41,16 +44,16 @@ def check_the_list(trial: Trial) -> None:
     agent = offered(TEA, DEPLOY, STYLE)
     kept = agent.shared(Skills)
     expected = "agent.shared(Skills) holds all three skills: tea, deploy and style."
-    require(len(kept) == 3, expected, f"it holds {', '.join(map(str, kept)) or 'none'}.")
+    require(len(kept) == 3, expected, f"the dict holds {', '.join(map(str, kept)) or 'none'}.")
     for part in agent.instructions:
         require(isinstance(part, str), "only text in agent.instructions.", f"you added {part!r}.")
     text = "\n".join(agent.instructions)
     happened = f"you added {shown(text)}." if text else "you added nothing."
     require(idea.INSTRUCTIONS in text, "INSTRUCTIONS is in agent.instructions.", happened)
     for skill in TEA, STYLE:
-        expected = f"the name and the description of `{skill.name}`, since it is for_model."
+        expected = f"the name and the description of `{skill.name}`, which is for_model."
         require(skill.name in text and skill.description in text, expected, happened)
-    require(TEA.body not in text, "no body.", happened, "Every request would pay for it.")
+    require(TEA.body not in text, "no body.", happened, "Every request would pay for the body.")
     require("deploy" not in text, "no line for `deploy`, which is not for_model.", happened)
 
 
@@ -76,8 +79,9 @@ def check_folders_and_commands(trial: Trial) -> None:
     offered(TEA, DEPLOY, STYLE, replace(TEA, name="todo"), agent=agent)
     roots = [root.resolve() for root in agent.folders.readable if isinstance(root, Path)]
     for skill in TEA, DEPLOY, STYLE:
-        expected = f"the folder of `{skill.name}` is in agent.folders.readable, as a Path."
-        require(skill.folder.resolve() in roots, expected, "it is not.")
+        expected = f"a Path in agent.folders.readable covers the folder of `{skill.name}`."
+        covered = any(skill.folder.resolve().is_relative_to(root) for root in roots)
+        require(covered, expected, f"the list is {agent.folders.readable}.")
     commands = agent.slash_commands
     require(
         set(commands) == {"/tea", "/deploy", "/todo"},
@@ -85,22 +89,22 @@ def check_folders_and_commands(trial: Trial) -> None:
         f"there are {', '.join(commands)}.",
     )
     expected = "the command /todo stays, though a skill is named `todo` too."
-    require(commands["/todo"] is todo, expected, "the skill took its place.")
+    require(commands["/todo"] is todo, expected, "the skill replaced the command.")
     made = callable(commands["/tea"])
-    require(made, "/tea is as_command(skill).", f"it is {commands['/tea']!r}.")
+    require(made, "/tea is as_command(skill).", f"/tea is {commands['/tea']!r}.")
 
 
 @about("page")
 def check_the_page(trial: Trial) -> None:
-    """A page is the body, and then where its files are."""
-    text = idea.page(TEA)
+    """A page is the filled-in body, and then a line that names the skill's folder."""
+    text = idea.page(TEA, body := "Boil two cups of water.")
     happened = f"you returned {shown(text)}."
-    starts = isinstance(text, str) and text.lstrip().startswith(TEA.body)
-    require(starts, f"text that starts with the body, {TEA.body!r}", happened)
+    starts = isinstance(text, str) and text.lstrip().startswith(body)
+    require(starts, f"text that starts with the argument `body`, {body!r}", happened)
     line = f"[Paths in the skill tea start from {TEA.folder}]"
     require(
         text.rstrip().endswith(line),
-        f"it ends with {line}",
+        f"the page ends with {line}",
         happened,
         "The model finds the skill's scripts by this line.",
         "" if str(TEA.folder) in text else "Leaving the folder out of the page",
@@ -110,18 +114,22 @@ def check_the_page(trial: Trial) -> None:
 @about("load_skill")
 def check_loading(trial: Trial) -> None:
     """In the agent, a skill's page comes as the result of a call."""
-    write(trial, TEA)
+    write(trial, replace(TEA, body=TEA.body + " Serve in ${CLAUDE_PROJECT_DIR}."))
     agent = trial.start()
     [result] = trial.use(call("load_skill", name="tea"))
     require(
         TEA.body not in agent.system_prompt(),
         "the page is only returned.",
-        "you added it to the instructions.",
-        "The first request fixed the system prompt, so the model is never sent this.",
+        "you added the page to the instructions.",
+        "The first request fixed the system prompt, so the model would never see the page.",
         "Adding the loaded body to the system prompt",
     )
-    whole = not result.failed and idea.page(agent.shared(Skills)["tea"]).strip() in result.text
-    require(whole, "the result is page(the skill `tea`).", f"the model got {result}.")
+    body = f"{TEA.body} Serve in {agent.folders.project}."
+    whole = (
+        not result.failed and idea.page(agent.shared(Skills)["tea"], body).strip() in result.text
+    )
+    expected = "the result is the page of `tea`, with the body that fill_for_the_model gives."
+    require(whole, expected, f"the model got {result}.")
 
 
 @about("load_skill")
@@ -149,32 +157,29 @@ def check_other_names(trial: Trial) -> None:
 
 @about("use_skill")
 def check_a_command(trial: Trial) -> None:
-    """/NAME makes the page the prompt, with the user's words in it."""
-    words = r"C:\new \1"  # In the replacement of re.sub, a backslash is special.
+    """/NAME makes the page the prompt, with the user's words in the body."""
+    write(trial, replace(DEPLOY, body="Ship $ARGUMENTS now."), fields=HIDDEN)
+    skill = trial.start().shared(Skills)["deploy"]
+    how = ended(outcome := trial.turn("/deploy v2.0", "Done."))
+    require(trial.api.requests, "`/deploy v2.0` starts a turn.", f"no model was asked, and {how}")
+    same = outcome == Outcome("finished", "Done.")
+    require(same, "you return the outcome of agent.run, with the model's answer.", how)
+    prompt, body = Seen(trial.api.requests[-1]).text, "Ship v2.0 now."
+    happened = f"the prompt is {shown(prompt)}."
+    require(body in prompt, f"$ARGUMENTS is filled in: {body}", happened)
+    require(idea.page(skill, body).strip() in prompt, "the whole page, with its folder.", happened)
 
-    def prompt_for(line: str) -> str:
-        trial.api.requests.clear()
-        how = ended(outcome := trial.turn(line, "Done."))
-        require(trial.api.requests, f"`{line}` starts a turn.", f"no model was asked, and {how}")
-        same = outcome == Outcome("finished", "Done.")
-        require(same, "you return the outcome of agent.run, with the model's answer.", how)
-        return Seen(trial.api.requests[-1]).text
 
-    write(trial, TEA)
-    write(trial, replace(DEPLOY, body="Pack $ARGUMENTS, and ship $ARGUMENTS now."), fields=HIDDEN)
-    skills = trial.start().shared(Skills)
-    page = idea.page(skills["tea"]).strip()
-    prompt = prompt_for("/tea")
-    require(page in prompt, "`/tea` sends page(skill).", f"the prompt is {shown(prompt)}.")
-    prompt = prompt_for("/tea no sugar")
-    expected = "`/tea no sugar` sends the page, and then 'no sugar'."
-    require("no sugar" in prompt.partition(page)[2], expected, f"the prompt is {shown(prompt)}.")
-    for typed in "v2.0-final", words:
-        prompt = prompt_for(f"/deploy {typed}")
-        happened = f"the prompt is: {clip_line(prompt, 300)}"
-        wanted = f"Pack {typed}, and ship {typed} now."
-        require(wanted in prompt, f"each $ARGUMENTS is filled in: {wanted}", happened)
-        require(
-            str(skills["deploy"].folder) in prompt, "the whole page, with its folder.", happened
-        )
-        require(prompt.count(typed) == 2, "the words are not added at the end as well.", happened)
+@about("use_skill")
+def check_an_interruption(trial: Trial) -> None:
+    """If the user presses Ctrl-C while the body is filled in, no turn starts."""
+
+    def press_ctrl_c(agent: Agent, skill: Skill, arguments: str) -> str:
+        agent.cancel.set()
+        return skill.body
+
+    trial.api.always("Done.")
+    with patch.object(idea, "fill_for_the_user", press_ctrl_c):
+        outcome = idea.use_skill(trial.start(), TEA, "")
+    require(not trial.api.requests, "no model call after Ctrl-C.", "the model was asked.")
+    require(outcome == INTERRUPTED, "the result INTERRUPTED.", f"you returned {outcome!r}.")

@@ -1,17 +1,17 @@
-LOAD = "    return page(skills[name])"
+LOAD = "    return page(skills[name], fill_for_the_model(agent, skills[name]))"
 LOOK_UP = "    if name not in skills:"
 VISIBLE = "{name: skill for name, skill in agent.shared(Skills).items() if skill.for_model}"
 FOLDER = "\\n\\n[Paths in the skill {skill.name} start from {skill.folder}]"
 OFFER = 'agent.instructions.append(f"{INSTRUCTIONS}\\n{catalogue(listed)}")'
 COMMAND = 'agent.slash_commands.setdefault(f"/{name}", as_command(skill))'
-FILL = 'prompt, places = re.subn(r"\\$ARGUMENTS\\b", lambda _: arguments, page(skill))'
-RUN = 'return agent.run(prompt if places else f"{prompt}\\n\\n{arguments}".strip())'
+READABLE = "agent.folders.readable += folders_of(agent, skills.values())"
+RUN = "return agent.run(page(skill, body))"
 
 BUILD_WRONG = [
     (
         "Adding the loaded body to the system prompt",
         LOAD,
-        '    agent.instructions.append(page(skills[name]))\n    return "Loaded."',
+        '    agent.instructions.append(skills[name].body)\n    return "Loaded."',
     ),
     (
         "Joining the name to a path",
@@ -22,31 +22,31 @@ BUILD_WRONG = [
     ),
     ("Leaving the folder out of the page", FOLDER, ""),
     ("Checking `for_model` only in the list", VISIBLE, "agent.shared(Skills)"),
-    ("it holds none", "skills = agent.shared(Skills)\n", "skills = {}\n"),
+    ("the dict holds none", "skills = agent.shared(Skills)\n", "skills = {}\n"),
     ("Every request would pay", "name: skill.description", "name: skill.description + skill.body"),
     ("no line for `deploy`", "skills.items() if skill.for_model", "skills.items()"),
     ("ZeroDivisionError", "if listed and ", "if "),
     ("the agent has no load_skill", " and load_skill.name in agent.tools", ""),
-    ("read_only_roots", "agent.folders.readable.append(skill.folder)", "pass"),
+    ("covers the folder", READABLE, "pass"),
     ("`style` is not for_user", "if skill.for_user:", "if True:"),
-    ("took its place", COMMAND, 'agent.slash_commands[f"/{name}"] = as_command(skill)'),
-    ("the result is page(", LOAD, "    return skills[name].body"),
+    ("replaced the command", COMMAND, 'agent.slash_commands[f"/{name}"] = as_command(skill)'),
+    ("the argument `body`", 'f"{body}', 'f"{skill.body}'),
+    ("the page of `tea`", LOAD, "    return fill_for_the_model(agent, skills[name])"),
+    ("that fill_for_the_model gives", LOAD, "    return page(skills[name], skills[name].body)"),
     ("the error lists the skill", LOOK_UP, "    if False:"),
     ("does not list `deploy`", "join(skills)", "join(agent.shared(Skills))"),
-    ("and then 'no sugar'", RUN, "return agent.run(prompt)"),
-    ("at the end as well", "prompt if places else ", ""),
-    ("invalid group reference", "lambda _: arguments", "arguments"),
+    ("$ARGUMENTS is filled in", RUN, "return agent.run(page(skill, skill.body))"),
+    ("with its folder", RUN, "return agent.run(body)"),
+    ("no model call after Ctrl-C", "if agent.cancel.is_set():", "if False:"),
     ("the outcome of agent.run", "return agent.run(", "agent.run("),
 ]
 BUILD_RIGHT = [
     (
-        "plain strings, and two sections",
+        "two sections, and a folder for each skill",
         OFFER,
         "agent.instructions += [INSTRUCTIONS, catalogue(listed)]",
-        FILL,
-        'text = page(skill); places = "$ARGUMENTS" in text',
-        RUN,
-        'return agent.run(text.replace("$ARGUMENTS", arguments) if places else text + arguments)',
+        READABLE,
+        "agent.folders.readable.extend(skill.folder for skill in skills.values())",
         "\\n\\n[Paths",
         "\\n[Paths",
     ),
@@ -58,8 +58,6 @@ BUILD_RIGHT = [
         'agent.slash_commands = {"/" + name: as_command(skill)} | agent.slash_commands',
         'LookupError(f"there is no skill {name!r}. The skills are: ',
         'KeyError(f"Choose from ',
-        "{prompt}\\n\\n{arguments}",
-        "{prompt}\\nThe user adds: {arguments}",
     ),
 ]
 

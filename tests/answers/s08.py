@@ -6,9 +6,10 @@ WALK = """    end = len(messages)
         end -= 1
 """
 ASK = "    try:\n        return inner(messages)\n"
-GIVE_UP = "        if not compact(details, agent):\n            raise\n"
-AGAIN = "        return inner(messages)  # Once."
-LEARN = "        details.learn_size(agent, overflow.window)\n"
+GIVE_UP = "        if not compact(agent):\n            raise\n"
+AGAIN = "        return inner(messages)  # We try"
+LEARN = "        window.learn(agent, overflow.window)\n"
+NOTE = "    note_request(agent)\n"
 LET_OUT = 'if halt.reason in ("cancelled", "limit"):'
 
 BUILD_WRONG = [
@@ -25,8 +26,7 @@ BUILD_WRONG = [
     (
         "Retrying until it fits",
         GIVE_UP + AGAIN,
-        "        compact(details, agent)\n"
-        "        return make_room(details, agent, inner, messages) #",
+        "        compact(agent)\n        return make_room(agent, inner, messages) #",
     ),
     ("and then a reminder", WALK, "    end = len(messages) - 1\n"),
     (
@@ -35,23 +35,28 @@ BUILD_WRONG = [
         "messages[end:]",
     ),
     ("would compact again", REPLACE, f"agent.messages[:] = {NEW}"),
-    ("flat list of text blocks", "details.as_text(agent, seen, unseen)", "unseen"),
-    ("from details.facts", "details.facts(agent, unseen) + ", ""),
+    ("flat list of text blocks", "unseen_as_text(agent, seen, unseen)", "unseen"),
+    ("from exact_facts", "exact_facts(agent, unseen) + ", ""),
     ("had ended with no `return`", "    return True\n", ""),
     ("if there is one message", "len(agent.messages) < 2 or ", ""),
     ("if nothing was seen", ' if seen else "No reply yet."', ""),
     ("Halt('limit')", LET_OUT, 'if halt.reason == "cancelled":'),
     ("False, if the summary raises", LET_OUT, "if True:"),
-    ("the user was not shown it", " {halt}", ""),
+    ("the user saw no such warning", " {halt}", ""),
     ("81% of the window", "> FULL", "> 1"),
-    ("learn the size 9000", LEARN, ""),
-    ("after compacting", LEARN + GIVE_UP, GIVE_UP + LEARN),
-    ("a hook forbids compacting", GIVE_UP, "        compact(details, agent)\n"),
-    (
-        "you send 6 messages.",
-        "    if details.share_used",
-        "    messages = list(messages)\n    if details.share_used",
-    ),
+    ("take the total over", "if tokens_used(agent)", "if agent.conversation.context_tokens"),
+    ("that note_request saved", NOTE, ""),
+    ("of 3 bytes each", "added.encode()", "added"),
+    ("a result of 600 bytes", "text_in(block) for", 'block.get("text", "") for'),
+    ("with the focus", "focus=focus", 'focus=""'),
+    ("a summary cut to 3000", '{text}"), length)', '{text}"), MAX_SUMMARY)'),
+    ("prompts of about", "0.5**tries", "0.5"),
+    ("that size is remembered", "    " + LEARN, "            pass\n"),
+    ("learn the size 9000", LEARN + GIVE_UP, GIVE_UP),
+    ("before you compact", LEARN + GIVE_UP, GIVE_UP + LEARN),
+    ("a hook forbids compacting", GIVE_UP, "        compact(agent)\n"),
+    ("you send 6 messages.", NOTE, NOTE + "    messages = list(messages)\n"),
+    ("a list of messages", NEW, "dict(a=content)"),
 ]
 BUILD_RIGHT = [
     (
@@ -66,15 +71,19 @@ BUILD_RIGHT = [
         "{replaced} made way for a summary",
         "> FULL",
         ">= FULL",
+        "len(added.encode()) // window.BYTES_PER_TOKEN",
+        "round(len(added.encode()) / window.BYTES_PER_TOKEN)",
+        "{ask}\\n\\n{text}",
+        "<transcript>{text}</transcript> {ask}",
     ),
     (
         "a loop of two tries, which learns from both",
         ASK,
         "    for last in False, True:\n      try:\n        return inner(agent.messages)\n",
-        "    except Overflow",
-        "      except Overflow",
+        "except Overflow as overflow:  # Our",
+        "  except Overflow as overflow:  # Our",
         GIVE_UP + AGAIN,
-        "        if last or not compact(details, agent):\n            raise overflow #",
+        "        if last or not compact(agent):\n            raise overflow #",
     ),
 ]
 
@@ -106,6 +115,3 @@ WARM_UP_RIGHT = [
     ),
 ]
 NOT_CODE = {}
-BUILD_WRONG += [
-    ("a list of messages", '([{"role": "user", "content": content}])', "(dict(a=content))")
-]

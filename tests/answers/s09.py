@@ -7,6 +7,14 @@ REQUEST = 'return system, "\\n\\n".join([prompt, *recalled])'
 
 # Each of these is put below our function of the same name, and so replaces it.
 WITH_LOOPS = """
+def search(notes, query, limit):
+    found = {}
+    if pattern := " OR ".join('"' + word + '"' for word in search_words(query)):
+        with open_index(notes) as db:
+            for row in db.execute(BEST_MATCHES, [pattern, limit]):
+                found[row["name"]] = notes.read(row["name"])
+    return found
+
 def index_of(notes):
     text = ""
     for number, name in enumerate(notes.latest()):
@@ -15,13 +23,17 @@ def index_of(notes):
         text += clip_line(f"{name} = {notes.read(name)}", 100) + "\\n"
     return text
 
-def list_notes(agent, *, notes_of):
-    if notes_of(agent).latest():
-        agent.instructions += [INSTRUCTIONS + "\\n\\n" + index_of(notes_of(agent))]
+def list_notes(agent):
+    if Notes(agent).latest():
+        agent.instructions += [INSTRUCTIONS + "\\n\\n" + index_of(Notes(agent))]
 
-def add_matches(agent, inner, turn, *, search):
+def add_matches(agent, inner, turn):
     prompt = turn.prompt
-    for name, text in search(agent, agent.turn.prompt, MAX_RECALLED).items():
+    try:
+        found = search(Notes(agent), agent.turn.prompt, MAX_RECALLED)
+    except Exception as error:
+        found = agent.display.warn(str(error)) or {}
+    for name, text in found.items():
         if not any(label(name, text) in text_of(m["content"]) for m in agent.messages):
             agent.display.note("Recalled: " + name)
             prompt += "\\n\\n" + label(name, text)
@@ -54,7 +66,13 @@ BUILD_WRONG = [
     ("you said 'Recalled'", "    if new:", "    if True:"),
     ("3 lines for 3 notes", "clip_line(f", "(f", '}", 100)', '}")[:100]'),
     ("none is left out", "len(names) > MAX_LISTED", "len(names) >= MAX_LISTED"),
-    ("no section is added", "index := index_of(notes_of(agent)):", "[index := '']:"),
+    ("one copy, of the old text", "notes.keep_a_copy(file)", "pass"),
+    ("starts with 'Saved'", "'Corrected' if is_correction", "'Corrected' if file.exists()"),
+    ("outside the notes' folder", "notes.file(name)", 'notes.folder / f"{name}.md"'),
+    ("and the limit 5", '" OR ".join', '" AND ".join'),
+    ("and the limit 5", "for name in names if", "for name in sorted(names) if"),
+    ("raises SetupError", "except (OSError, SetupError)", "except OSError"),
+    ("no section is added", "index := index_of(Notes(agent)):", "[index := '']:"),
 ]
 BUILD_RIGHT = [
     ("loops, and other words", LAST_LINE, WITH_LOOPS),
