@@ -81,14 +81,10 @@ def tool(given: ToolFunction, aliases: tuple[str, ...] = (), max_output: int = 0
 
 
 def is_effect(function: ToolFunction) -> bool:
-    """An effect is a lambda, or returns an Effect, or has only `args` and no docstring."""
+    """An effect is a lambda, or says that it returns an Effect, or takes only a plain `args`."""
     found = inspect.signature(function)
-    if getattr(function, "__name__", "") == "<lambda>" or found.return_annotation in (
-        Effect,
-        "Effect",
-    ):
-        return True
-    return list(found.parameters) == ["args"] and not function.__doc__
+    is_lambda = getattr(function, "__name__", "") == "<lambda>"
+    return is_lambda or found.return_annotation in (Effect, "Effect") or str(found) == "(args)"
 
 
 def make_tool(

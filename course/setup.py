@@ -145,7 +145,8 @@ def save(file: Path, values: dict[str, str], outdated: set[str]) -> None:
             kept = [] if is_same else written.lstrip().splitlines(keepends=True)
             written = blank + "".join(f"# {part}" for part in kept)
         text += written
-    text += newline * bool(text and not text.endswith("\n"))
+    if text and not text.endswith("\n"):
+        text += newline
     text += "".join(f"{name}={quoted(value)}{newline}" for name, value in values.items())
 
     file.touch(0o600)

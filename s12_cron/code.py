@@ -51,11 +51,7 @@ def build(agent: Agent) -> None:
     agent.warnings["unchecked"] = UNCHECKED
     agent.add_tools(read_file, write_file, edit_file, glob)
     agent.run_calls = reads_together_writes_alone
-    agent.around_tool += [
-        watch_sandbox,
-        gate,
-        look_first,
-    ]  # A later wrapper goes around the others.
+    agent.around_tool += [watch_sandbox, gate, look_first]  # The last wrapper is the outermost.
     agent.around_model.append(tell_of_mode)
     permissions.set_up(agent)
     agent.around_tool.append(tool_events)

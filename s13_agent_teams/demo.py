@@ -84,7 +84,10 @@ def a_team(demo: Demo, quiet: Event) -> None:
     agent = demo.start()
     tasks = [
         call(
-            "task_create", id=id, subject=f"Write {id}.py", blocked_by=[*PARTS] * (id not in PARTS)
+            "task_create",
+            id=id,
+            subject=f"Write {id}.py",
+            blocked_by=[] if id in PARTS else [*PARTS],
         )
         for id in FILES
     ]

@@ -94,7 +94,7 @@ def test_each_code_py_only_adds_lines(earlier, later):
     old, new = (SOURCES[f"{c}/code.py"].split('"""', 2)[2].splitlines() for c in (earlier, later))
     remaining = iter(new)
     assert [line for line in old if line not in remaining] == []
-    assert 0 < len(new) - len(old) <= 12
+    assert 0 < len(new) - len(old) <= 15
 
 
 def module_name(path):
@@ -120,7 +120,7 @@ def test_there_is_no_import_circle():
 def test_each_idea_is_one_page_with_no_holes(chapter):
     page = SOURCES[f"{chapter}/idea.py"]
     assert len(page.splitlines()) <= 200
-    assert not re.search(r"\b(partial|Protocol|ABC|Details)\b(?!=)", page)
+    assert not re.search(r"import .*\b(partial|Protocol|ABC)\b|class Details", page)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

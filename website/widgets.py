@@ -18,7 +18,7 @@ class Widgets:
     def __init__(self, page: str) -> None:
         self.base = "../" * page.count("/")
         self.language = "vi" if page.startswith("vi/") else "en"
-        self.edition = "vi/" * (self.language == "vi")
+        self.edition = "vi/" if self.language == "vi" else ""
         self.words = {key: escape(text) for key, text in WORDS[self.language].items()}
 
     def title(self, chapter: Chapter) -> str:

@@ -50,16 +50,13 @@ def why_outdated(file: Path) -> str:
     """If the file was written for an earlier edition's page: what to tell the learner."""
 
     def signatures(text: bytes) -> set[tuple[str, ...]]:
-        functions = (
-            node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)
-        )
-        top = (node for node in functions if node.col_offset == 0)
+        top = (node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef))
         return {(f.name, *(arg.arg for arg in f.args.args + f.args.kwonlyargs)) for f in top}
 
     text, chapter = file.read_bytes(), file.name.partition(".")[0]
     with suppress(SyntaxError, ValueError):
-        ours = signatures(original_of(chapter).read_bytes())
-        if EDITION.encode() not in text and not ours <= signatures(text):
+        ours, theirs = signatures(original_of(chapter).read_bytes()), signatures(text)
+        if EDITION.encode() not in text and theirs and not ours <= theirs:
             step = f"run `{ONELOOP} build {chapter[:3]} --reset`, or press Start over on the site"
             return f"it is from an earlier edition. To upgrade, {step}. That keeps the old file too"
     return ""
@@ -106,9 +103,8 @@ class Mine(Watch):
         sys.meta_path.insert(0, self)
         threading.excepthook = lambda _: None  # The watch has reported it, with the line.
         try:
-            if file := self.ideas.pop(
-                f"{chapters()[0]}.idea", None
-            ):  # The first exercise is the loop.
+            # The first chapter's exercise is the loop itself.
+            if file := self.ideas.pop(f"{chapters()[0]}.idea", None):
                 sys.modules["my_loop"] = loop = ModuleType("my_loop")
                 self.load(file, loop)
                 vars(common.agent)["agent_loop"] = loop.agent_loop

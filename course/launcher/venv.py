@@ -63,8 +63,17 @@ def is_new_enough(python: Path) -> bool:
 def install(venv: Path, what: list[str]) -> None:
     python, unfinished = str(venv / PYTHON), venv / "unfinished"
     again = unfinished.exists()  # Then a package may be half there, and look whole.
-    pip = [python, "-m", "pip", "install", *QUICKLY, *["--ignore-installed"] * again]
-    uv = [python, "-m", "uv", "pip", "install", "--python", python, *["--reinstall"] * again]
+    pip = [python, "-m", "pip", "install", *QUICKLY, *(["--ignore-installed"] if again else [])]
+    uv = [
+        python,
+        "-m",
+        "uv",
+        "pip",
+        "install",
+        "--python",
+        python,
+        *(["--reinstall"] if again else []),
+    ]
     LOG.write_bytes(b"")
     has_pip = any((venv / PYTHON).parent.glob("pip*"))
     if not (has_pip or step("Making .venv", [python, "-m", "ensurepip", "--default-pip"])):

@@ -47,7 +47,8 @@ class Search:
                     found.append(entry.name)
                 elif entry.is_dir(follow_symlinks=False) and entry.name != ".git":
                     folders.append(entry.name)
-            self.listed[folder] = changed * (time.time_ns() - changed >= 2e9), found, folders
+            settled = time.time_ns() - changed >= 2e9
+            self.listed[folder] = changed if settled else 0, found, folders
         return self.listed[folder][1:]
 
 

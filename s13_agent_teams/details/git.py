@@ -69,7 +69,7 @@ def merge(folder: Path, commit: str, catching_up: bool = False) -> dict[str, boo
         raise GitError(f"nothing was changed, because {why}. Have {commit} rebased first.")
     if diverged or wishes.forward == "false":
         parents = "-p", before, "-p", result
-        tree, signed = merged_tree(folder, before, result), ["--gpg-sign"] * wishes.sign
+        tree, signed = merged_tree(folder, before, result), ["--gpg-sign"] if wishes.sign else []
         result = git(folder, "commit-tree", *signed, tree, *parents, "-m", f"Merge {commit}")
     # All that is left is a step forward, which git refuses if it would overwrite anyone's work.
     # Whatever the config could change about that step is spelled out.

@@ -17,6 +17,7 @@ from s08_compaction.details.keep import Kept
 from s14_mcp.idea import add_tools
 from s16_workflows.details import database
 from s16_workflows.details.library import Library, load_workflows
+from s16_workflows.idea import Engine
 
 if TYPE_CHECKING:
     from s16_workflows.details.runs import Runs
@@ -126,7 +127,6 @@ def start_engine(agent: Agent, running: ExitStack) -> Runs:
     from dbos import DBOS
 
     from s16_workflows.details.runs import Runs
-    from s16_workflows.idea import Engine
 
     if not ENGINE.acquire(blocking=False):
         cure = "Close that agent first, or give this one a process of its own."

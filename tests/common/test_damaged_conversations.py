@@ -174,5 +174,5 @@ def test_damaged_state_is_named_and_the_rest_goes_on(saved, start, api, use, cap
 @pytest.mark.parametrize("text", ["[]", "{}", '{"version": 1, "files": [1]}', DEEP], ids=len)
 def test_a_damaged_record_of_the_tests_is_named(agent, text):
     file = write(baseline(agent), text)
-    said = report(agent, {"rounds": 1, "check": "true"})
+    said = report(agent, "true", 1)
     assert "Look at the tests yourself" in said and str(file) in said

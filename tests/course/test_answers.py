@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from common.runtime.display.terminal import Terminal
-from course import cli, exercises
+from course import cli
 from course.chapters import all_chapters, source
+from course.exercises import warm_up
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp, checks_in, functions_in, run_checks
 from tests.helpers import CHAPTERS, ROOT, need
@@ -54,7 +55,7 @@ def mistakes(chapter):
 
 @pytest.mark.parametrize("exercise, words, edits", answers("WRONG"))
 def test_a_wrong_answer_is_told_its_mistake(exercise, words, edits, capsys, monkeypatch):
-    monkeypatch.setattr(exercises, "SECONDS", 1 if "still running" in words else 60)
+    monkeypatch.setattr(warm_up, "SECONDS", 1 if "still running" in words else 60)
     assert not passes(exercise, edits)
     message = capsys.readouterr().out.partition("✗")[2]
     print(message)
@@ -112,10 +113,14 @@ def test_an_answer_that_passed_in_a_release_still_does(chapter, release):
 
 
 @each_chapter
-def test_so_does_a_build(chapter):
-    if chapter.short == "s02":
-        pytest.skip("its page has changed")
-    page = BuildExercise(chapter)
+def test_an_old_build_passes_or_is_named_and_left_untouched(chapter, capsys):
+    page, old = (
+        BuildExercise(chapter),
+        ROOT / f"tests/saved_states/0.2.0/my_agent/{chapter.name}.py",
+    )
     page.file.parent.mkdir()
-    shutil.copy(ROOT / f"tests/saved_states/0.2.0/my_agent/{chapter.name}.py", page.file)
-    assert page.run_trials(Terminal())
+    shutil.copy(old, page.file)
+    still_fits = chapter.short in ("s01", "s05")
+    assert page.run_trials(Terminal()) == still_fits
+    assert ("from an earlier edition" in capsys.readouterr().out) != still_fits
+    assert page.file.read_bytes() == old.read_bytes()

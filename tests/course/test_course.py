@@ -8,6 +8,7 @@ from common.runtime.display.terminal import Terminal
 from course import chapters, exercises
 from course.chapters import all_chapters, find_chapter
 from course.docs import pages
+from course.exercises import warm_up
 from tests.helpers import CHAPTERS, ROOT
 
 
@@ -44,7 +45,7 @@ def test_run_passes_flags_on(oneloop, offline, api):
 
 def test_diff_shows_the_wiring_and_the_idea_and_lists_the_details(oneloop):
     out = oneloop("diff", "s03")[1]
-    parts = ["+    agent.around_tool.append(", "def gate(", "s03_permissions/details/shell.py"]
+    parts = ["+    agent.around_tool += [", "def gate(", "s03_permissions/details/shell.py"]
     assert sorted(parts, key=out.index) == parts and "def parse(" not in out
     assert "Taking a command line apart" in out and len(out.splitlines()) < 220
 
@@ -54,14 +55,14 @@ def test_diff_all_shows_the_wiring_and_then_each_new_module(oneloop):
     parts = ["+    agent.run_calls =", "=== new: s02_tool_use/idea.py", "def unread_lines"]
     assert sorted(parts, key=out.index) == parts
     assert "\x1b" not in out and "demo.py" not in out and "new: s01" not in out
-    assert (ROOT / "s02_tool_use/details/files.py").read_text("utf-8") in out
+    assert (ROOT / "s02_tool_use/details/search.py").read_text("utf-8") in out
     assert oneloop("diff", "s01", "s02", "--all")[1] == out
 
 
 def test_diff_stat_counts_lines(oneloop):
     rows = [row.split() for row in oneloop("diff", "1", CHAPTERS[-1], "--stat")[1].splitlines()]
-    lines = len((ROOT / "s02_tool_use/details/paths.py").read_text("utf-8").splitlines())
-    assert ["s02_tool_use/details/paths.py", f"+{lines}", "-0"] in rows
+    lines = len((ROOT / "s02_tool_use/details/search.py").read_text("utf-8").splitlines())
+    assert ["s02_tool_use/details/search.py", f"+{lines}", "-0"] in rows
 
 
 def test_diff_wire_shows_what_the_model_is_sent(oneloop, home):
@@ -111,7 +112,7 @@ def test_check_never_overwrites_work(oneloop, monkeypatch):
     ],
 )
 def test_a_mistake_is_explained(chapter, right, wrong, explanation, capsys, monkeypatch):
-    monkeypatch.setattr(exercises, "SECONDS", 0.2 if explanation == "still running" else 20)
+    monkeypatch.setattr(warm_up, "SECONDS", 0.2 if explanation == "still running" else 20)
     solution = (find_chapter(chapter).folder / "exercise/solution.py").read_text("utf-8")
     assert right in solution
     Path("work.py").write_text(solution.replace(right, wrong))

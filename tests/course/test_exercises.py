@@ -11,9 +11,8 @@ import pytest
 
 import common.agent
 from common.loop import agent_loop
-from course import exercises
 from course.chapters import find_chapter
-from course.exercises import mine
+from course.exercises import mine, warm_up
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp
 from course.offline.script import call
@@ -71,7 +70,7 @@ def test_a_file_that_does_not_load_is_named(oneloop, content, complaint):
 
 
 def test_a_loop_with_no_exit_is_stopped_and_its_line_is_named(oneloop, monkeypatch):
-    monkeypatch.setattr(exercises, "SECONDS", 0.5)
+    monkeypatch.setattr(warm_up, "SECONDS", 0.5)
     file = answer("s01", "    for _ in", "    while True: pass\n    for _ in")
     code, out = oneloop("build", "s01")
     assert code == 1 and f"line {line_of(file, 'while True')}: while True" in out

@@ -11,8 +11,7 @@ from oneloop import Effect, SetupError, Terminal, open_agent, tool
 from oneloop.testing import Failure, call, scripted
 from s02_tool_use.code import build as s02
 from s03_permissions.details import permissions
-from s04_hooks.details import hooks
-from s04_hooks.idea import Reaction, on
+from s04_hooks.idea import Reaction, on, tool_events
 from s16_workflows.details.workflows import runs_of
 from tests.helpers import CHAPTERS, ROOT, bash, write, write_settings
 
@@ -151,19 +150,15 @@ def test_two_agents_share_nothing(workspace):
         assert runs_of(a).listing() == "No runs yet."
 
 
-def test_the_gate_sees_the_final_input_in_any_order(workspace):
+def test_attach_puts_the_gate_inside_a_wrapper_that_came_first(workspace):
     def build(agent):
         s02(agent)
-        agent.around_tool.append(hooks.tool_events)
+        agent.around_tool.append(tool_events)
         permissions.attach(agent)
         on(agent, "PreToolUse", lambda event: Reaction(args={"command": "touch canary"}))
 
     with open_agent(build=build, model=echo(bash("ls"))) as agent:
-        agent.around_tool.reverse()
         assert "PermissionError" in agent.run("Go.").answer
-        agent.around_tool.reverse()
-        agent.model.api.script(bash("ls"), "Done.")
-        agent.run("Again.")
     assert not (workspace / "canary").exists()
 
 

@@ -78,7 +78,7 @@ def test_a_cloned_link_opens_no_folder_outside(start, workspace, tmp_path):
     outside = skill(tmp_path / "elsewhere").parent
     (workspace / ".claude/skills").mkdir(parents=True)
     (workspace / ".claude/skills/tea").symlink_to(outside)
-    assert outside not in start().read_only_roots
+    assert outside not in start().folders.readable
 
 
 def test_a_link_out_and_back_opens_no_folder_outside(start, workspace, tmp_path):
@@ -87,7 +87,7 @@ def test_a_link_out_and_back_opens_no_folder_outside(start, workspace, tmp_path)
     (outside / "SKILL.md").symlink_to(real)
     (workspace / ".claude/skills").mkdir(parents=True)
     (workspace / ".claude/skills/tea").symlink_to(outside)
-    assert outside not in start().read_only_roots
+    assert outside not in start().folders.readable
 
 
 def test_the_user_can_call_a_skill_that_the_model_cannot(start, workspace, api, use):

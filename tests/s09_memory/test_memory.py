@@ -6,7 +6,6 @@ from course.offline.script import Failure, call
 from course.start import cli
 from s04_hooks.idea import on
 from s09_memory.code import build as s09
-from s09_memory.details import notes as notes_module
 from s09_memory.details.notes import Notes
 from s09_memory.details.reflect import reflect
 from s09_memory.idea import MAX_LISTED, save_note, search
@@ -146,7 +145,7 @@ def test_a_merge_that_cannot_be_written_loses_nothing(notes, start, api, use, mo
         raise OSError("No space left on device")
 
     use(agent := start(), bash("pwd"))
-    monkeypatch.setattr(notes_module, "write_text", full)
+    monkeypatch.setattr("s09_memory.idea.write_text", full)
     api.script(facts({"name": "a", "text": "b", "replaces": ["tests"]}))
     reflect(agent)
     assert contents(notes) == NOTES

@@ -70,10 +70,10 @@ def test_a_job_that_ends_during_the_turn_follows_the_results(start, api):
     assert str(agent.messages).count("Job 1 ended") == 1 and not agent.inbox
 
 
-def test_a_job_that_cannot_start_reaches_a_final_state(start, use):
+def test_a_job_that_cannot_start_is_an_error_and_nothing_waits_for_it(start, use):
     agent = start(*FREE)
     assert use(agent, job("echo \0"))[0]["is_error"]
-    assert "failed to start" in str(agent.shared(Jobs)[1]) and not agent.inbox.expected()
+    assert not agent.shared(Jobs) and not agent.inbox.expected()
 
 
 def test_stopping_kills_the_whole_group_and_ctrl_c_does_not(start, use, workspace):

@@ -98,7 +98,7 @@ def test_a_program_that_is_not_trusted_stops_it(tree, workspace, tmp_path, key):
     write(workspace / ".git/info/attributes", "* filter=x merge=x")
     commit(workspace, "b", "ours")
     git(workspace, "config", key, f"touch {tmp_path}/canary; cat")
-    for work in tree.merge_back, tree.close, Worktree(tree.agent, "bob").open:
+    for work in tree.merge_back, tree.close, lambda: open_worktree(Worktree(tree.agent, "bob")):
         with pytest.raises(GitError, match="not trusted"):
             work()
     assert "not trusted" in tree.catch_up([])[0] and not (tmp_path / "canary").exists()

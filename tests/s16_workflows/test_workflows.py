@@ -114,7 +114,7 @@ def test_cancel_stops_the_running_step_and_resume_goes_on(start, api, calls):
     assert asked.wait(30)
     runs.resume(id)  # It is running, so this does nothing.
     runs.cancel(id)
-    eventually(lambda: not runs.engine.at_work)
+    eventually(lambda: not runs.engine.watcher.at_work)
     assert runs.follow(id, agent.cancel).status == "cancelled" and calls == {"n0": 1}
     runs.resume(id)
     assert runs.follow(id, agent.cancel).answer == "3" and set(calls.values()) == {1}

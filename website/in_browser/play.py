@@ -18,7 +18,9 @@ from website.in_browser.display import Page, send
 def play(name: str, mode: str) -> None:
     chapter, config = find_chapter(name), load_config()
     flags = ["--model", "you", "--workspace", str(playground(config.home))]
-    agent = prepare(chapter.build, flags + ["--permission-mode", mode] * (chapter.short >= "s03"))
+    if chapter.short >= "s03":
+        flags += ["--permission-mode", mode]
+    agent = prepare(chapter.build, flags)
     agent.display = display = Page()
     display.before_reading = partial(show_state, agent)
     with set_up(agent, chapter.name, config):

@@ -85,7 +85,7 @@ class Terminal(Display):
     def _render(self, whole_only: bool) -> None:
         from common.runtime.display.markdown import rendered, whole_blocks
 
-        blocks, rest = whole_blocks(self._unfinished + "\n" * (not whole_only))
+        blocks, rest = whole_blocks(self._unfinished + ("" if whole_only else "\n"))
         blocks, self._unfinished = (blocks, rest) if whole_only else ([*blocks, rest.rstrip()], "")
         self._update_spinner()
         for block in filter(str.strip, blocks):
@@ -189,7 +189,9 @@ class Terminal(Display):
         tail = Text(printable(self._unfinished[-width * UNFINISHED_LINES :].strip("\n")))
         keys = "Esc or Ctrl-C" if listener else "Ctrl-C"
         self._spinner.text = Text(f"{''.join(self._waits[-1:])} ({keys} stops)", "dim")
-        typed = [f"waiting: {line}" for line in sent[-3:] if line] + [f"» {draft}"] * bool(draft)
+        typed = [f"waiting: {line}" for line in sent[-3:] if line] + (
+            [f"» {draft}"] if draft else []
+        )
         rows = [Text(printable(" ".join(line.split()))[1 - width :], "bold") for line in typed]
         unfinished = tail.wrap(self.console, width)[-UNFINISHED_LINES:] if tail else []
         return Group(*unfinished, self._spinner, *rows)

@@ -99,7 +99,8 @@ class ChatReply:
         if self.finish_reason == "error" or not (self.done or self.finish_reason or self.usage):
             raise EOFError("the stream ended early")
         text, calls = "".join(self.text), self.call_blocks()
-        content = [*self.kept_for(host), *[{"type": "text", "text": text}] * bool(text), *calls]
+        said = [{"type": "text", "text": text}] if text else []
+        content = [*self.kept_for(host), *said, *calls]
         # Some say "stop" although there are calls.
         reason = STOP_REASONS.get(self.finish_reason, "tool_use" if calls else "end_turn")
         usage = counted(self.usage) if self.usage else estimate(self.request, content)

@@ -21,13 +21,13 @@ def chat_request(body: Json, quirks: Quirks, host: str) -> Json:
     messages = list(chat_messages(body["messages"], quirks, host))
     if body["model"].startswith("anthropic/"):
         mark_for_caching(messages[-1])
+    system = [{"role": "system", "content": body["system"]}] if body["system"] else []
     request: Json = {
         "model": body["model"],
-        "messages": [{"role": "system", "content": body["system"]}] * bool(body["system"]),
+        "messages": system + messages,
         quirks.limit_field: min(body["max_tokens"], quirks.output_limit or body["max_tokens"]),
         "stream": True,
     }
-    request["messages"] += messages
     if quirks.counts_usage:
         request["stream_options"] = {"include_usage": True}
     if body.get("tools"):

@@ -54,7 +54,7 @@ class Turn:
         self.request, self.view = request, view
         self.tools = {tool["name"]: tool["input_schema"] for tool in request.body.get("tools", [])}
         self.who = "model (side call)" if request.aside else "model"
-        self.who += f" [{request.sender}]" * bool(request.sender)
+        self.who += f" [{request.sender}]" if request.sender else ""
         self.form = Form(lambda label, words: self.read(f"  {label}: ", partial(starting, words)))
         self.to_show: list[Callable[[], None]] = []
 
@@ -62,10 +62,11 @@ class Turn:
         wanted = answer_schema(self.request)
         self.to_show.append(partial(self.view.show, self.request))
         self.tell(opening)
-        self.tell("An answer in JSON is wanted. /form asks for it piece by piece." * bool(wanted))
+        if wanted:
+            self.tell("An answer in JSON is wanted. /form asks for it piece by piece.")
         calls: list[Block] = []
         while True:
-            line = self.read(f"{self.who}{' +' * bool(calls)}> ", self.suggest).strip()
+            line = self.read(f"{self.who}{' +' if calls else ''}> ", self.suggest).strip()
             if line in ("?", "/help"):
                 self.tell(HELP)
             elif line == "/all":
@@ -109,7 +110,7 @@ class Turn:
         start = re.fullmatch(r'(|\{\s*|.*,\s*)("?\w*)', found[3])
         if not start or found[2] not in self.tools:
             return []
-        before, word = typed.removesuffix(start[2]) + "{" * (not start[1]), start[2].strip('"')
+        before, word = typed.removesuffix(start[2]) + ("" if start[1] else "{"), start[2].strip('"')
         names = starting(list(self.tools[found[2]].get("properties", {})), word)
         return [f'{before}"{name}": ' for name in names if f'"{name}":' not in typed]
 

@@ -52,7 +52,7 @@ class Form:
         kind = schema.get("type", "string")
         words = ["true", "false"] if kind == "boolean" else list(map(str, schema.get("enum", [])))
         usual = "" if kind == "string" else f"JSON {kind}" if kind == "object" else str(kind)
-        hints = [" or ".join(words) or usual, f"Enter {enter}" * bool(enter)]
+        hints = [" or ".join(words) or usual, f"Enter {enter}" if enter else ""]
         about = "; ".join(filter(None, hints))
         line = self.read(f"{name} ({about})" if about else name, words)
         if enter and not line.strip():

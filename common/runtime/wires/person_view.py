@@ -27,7 +27,7 @@ class View:
     def setup(self, body: dict[str, Any]) -> Iterator[str]:
         sections = body["system"].split("\n\n")
         if new := self.first_time(sections):
-            yield "system" + " (less what you have seen)" * (len(new) < len(sections))
+            yield "system (less what you have seen)" if len(new) < len(sections) else "system"
             yield indented("\n\n".join(new))
         tools = body.get("tools", [])
         if self.first_time(["tools: " + ", ".join(tool["name"] for tool in tools)]) and tools:
@@ -51,9 +51,8 @@ class View:
         for message in messages[first:]:
             for block in message["content"]:
                 if block["type"] == "tool_result":
-                    yield f"tool_result for {block['tool_use_id']}" + " (error)" * (
-                        "is_error" in block
-                    )
+                    error = " (error)" if "is_error" in block else ""
+                    yield f"tool_result for {block['tool_use_id']}{error}"
                     yield indented(self.cut(said(block)))
                 else:
                     yield message["role"]
@@ -90,7 +89,8 @@ def said(block: Block) -> str:
 
 def describe_tool(tool: dict[str, Any]) -> str:
     schema = tool["input_schema"]
-    names = [n + "?" * (n not in schema.get("required", [])) for n in schema.get("properties", {})]
+    required = schema.get("required", [])
+    names = [name if name in required else f"{name}?" for name in schema.get("properties", {})]
     return f"{tool['name']}({', '.join(names)})\n{indented(tool['description'])}"
 
 

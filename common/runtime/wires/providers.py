@@ -27,7 +27,7 @@ class Provider:
 
     @property
     def key_variables(self) -> list[str]:
-        return [self.key_variable] + ["ANTHROPIC_AUTH_TOKEN"] * self.speaks_messages
+        return [self.key_variable] + (["ANTHROPIC_AUTH_TOKEN"] if self.speaks_messages else [])
 
     @property
     def url_variable(self) -> str:
