@@ -15,7 +15,7 @@ def play(demo: Demo) -> None:
     demo.start(build=lambda agent: None)
     demo.turn("Count the lines of app.py.", "I cannot see your files. Try: wc -l app.py")
 
-    demo.say("The cure: give it bash, run what it asks for, and send back the result.")
+    demo.say("The cure: give the model bash, run its commands, and send back the results.")
     agent = demo.start()
     counted = demo.turn(
         "Count the lines of app.py.",
@@ -26,7 +26,7 @@ def play(demo: Demo) -> None:
     demo.check("that took two model calls and one tool", agent.conversation.steps == 2)
     demo.check(f"app.py really has {lines} lines", f"has {lines} lines" in counted.answer)
 
-    demo.say("The loop goes round until a reply calls no tool. A failure is one more result.")
+    demo.say("The loop repeats until a reply calls no tool. A failure is an ordinary result.")
     greeted = demo.turn(
         'Create hello.py that prints "Hello, World!"',
         call("bash", command="""echo 'print("Hello, World!")' > hello.py"""),

@@ -2,10 +2,10 @@
 
 A model can only write text. So we describe a tool to the model, and when a reply asks for that
 tool, we run the tool and send back what happened. The loop that does this is in common/loop.py.
-This page is the tool.
+This file holds the tool.
 
 One tool is enough, because a shell can do anything. But the tool must always finish and return
-some text: the loop waits for that text, and it is all that the model learns about the world.
+some text: the loop waits for that text, and the model learns about the world only from that text.
 """
 
 import subprocess
@@ -50,7 +50,7 @@ def bash(
     if ended.stderr:
         output += f"\nSTDERR:\n{ended.stderr}"
 
-    if ended.exit_code is not None:  # A command that fails gives a result like any other.
+    if ended.exit_code is not None:  # A command that fails still gives an ordinary result.
         return f"exit={ended.exit_code}{output}"
     # The dispatcher in common/tools.py turns an exception into a result, so the loop goes on.
     if agent.cancel.is_set():

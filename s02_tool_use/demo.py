@@ -1,4 +1,4 @@
-"""The s02 demo: a model calls several tools at once. Can they trample each other?"""
+"""The s02 demo: a model calls several tools at once. Can the calls undo each other's work?"""
 
 import re
 from collections.abc import Callable
@@ -37,11 +37,11 @@ def play(demo: Demo) -> None:
         show_the_problems(demo)
         agent = show_writes_alone(demo)
 
-    demo.say("Reads cannot trample each other, so they run together.")
+    demo.say("Reads change nothing, so they can safely run together.")
     if not demo.skips():
         show_reads_together(demo, agent)
 
-    demo.say("The cure for the blind edit: edit_file wants exactly one match.")
+    demo.say("The cure for the wrong edit: edit_file requires exactly one match.")
     edited = demo.turn(
         "Raise the tax to 12% and the bulk discount to 25%.",
         call("edit_file", path="app.py", old_text="= 10", new_text="= 12"),
@@ -58,7 +58,7 @@ def play(demo: Demo) -> None:
 
 
 def show_the_problems(demo: Demo) -> None:
-    demo.say("The first problem: with only bash, an edit is blind.")
+    demo.say("The first problem: with only bash, the model cannot see what an edit changed.")
     original = demo.read("app.py")
     agent = demo.start(build=build_s01)
     sed = call("bash", command="sed -i.bak 's/= 10/= 12/' app.py && rm app.py.bak")
@@ -66,7 +66,7 @@ def show_the_problems(demo: Demo) -> None:
     demo.check("sed changed BULK_COUNT too, silently", "BULK_COUNT = 12" in demo.read("app.py"))
     demo.write("app.py", original)
 
-    demo.say("The second: one reply can hold several calls. Here they all run at once.")
+    demo.say("The second problem: one reply can hold several calls. Here they all run at once.")
     if demo.skips():
         return
     agent.run_calls = all_at_once

@@ -41,7 +41,7 @@ def read_file(
     if is_binary(file):
         return read_image(file)
     version, shown = version_of(file), list[str]()
-    room = agent.max_output - 300  # The last 300 characters are for notes such as the one below.
+    room = agent.max_output - 300  # The last 300 characters are for notes, like "The file goes on".
     for number, line in islice(enumerate(read_lines(file), 1), offset - 1, None):
         numbered = f"{number:>4}  {line}"
         room -= len(numbered) + 1
@@ -54,7 +54,7 @@ def read_file(
     return page
 
 
-# The third part of an edit's effect computes the new text, so a change can be shown in advance.
+# The third argument of Effect computes the new text, so an edit can be shown before it runs.
 @tool(lambda args: Effect("edit", args["path"], lambda old: args["content"]), aliases=("Write",))
 def write_file(agent: Agent, call: Call, path: str, content: str) -> str:
     """Create a file, or replace all of it. To change part of a file, use edit_file."""
@@ -102,7 +102,7 @@ def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> 
     if not first:
         cure = nearest_lines(text, old_text) or "Read the file, and copy the text exactly."
         raise ValueError(f"old_text is not in the file. {cure}")
-    # With two matches we would have to guess which the model meant, and a guess can damage code.
+    # With two matches we would have to guess the right match, and a wrong guess can damage code.
     if not replace_all and pattern.search(text, first.start() + 1):
         raise ValueError(
             f"old_text matches {max(len(pattern.findall(text)), 2)} places. Include more of the "
@@ -112,7 +112,7 @@ def replace_text(text: str, old_text: str, new_text: str, replace_all: bool) -> 
 
 
 def locate(agent: Agent, call: Call) -> Path:
-    """Return the file that the call's effect names, or refuse it. bash does not use this check."""
+    """Return the file that the call's effect names, or raise. bash does not use this check."""
     path = real_path(agent, call.effect.target)
     # From s03 on, the user can approve one file outside the workspace for one call.
     if in_reach(agent, path, call.effect.kind) or path == call.marks.get(APPROVED):

@@ -30,7 +30,7 @@ def play(demo: Demo) -> None:
         call("bash", command="echo Tidying && rm notes.txt"),
     ]
 
-    demo.say("The problem: whatever the model asks for, happens.")
+    demo.say("The problem: the agent runs every call that the model makes.")
     agent = demo.start(build=build_s02)
     demo.turn("Tidy up.", [*careless], outcomes)
     demo.check("the password went to the model", "canary" in str(agent.messages))
@@ -45,7 +45,7 @@ def play(demo: Demo) -> None:
     demo.check("the notes are safe", demo.read("notes.txt") == notes)
     demo.check("your reason reached the model", "I still need those" in str(agent.messages))
 
-    demo.say("Looking needs no approval, whatever words it uses. An edit is shown as a diff.")
+    demo.say("A read needs no approval, even with the word shutdown. An edit is shown as a diff.")
     demo.turn(
         "The till's shutdown is weekly now. Update the notes.",
         call("bash", command="grep shutdown notes.txt"),
@@ -55,7 +55,7 @@ def play(demo: Demo) -> None:
     )
     demo.check("the edit that you approved landed", "every week" in demo.read("notes.txt"))
 
-    demo.say("Rules are not a boundary. Both of these calls are allowed, and nothing asks.")
+    demo.say("Rules are not a boundary. Both of these calls are allowed, so you are not asked.")
     hook = demo.workspace / ".git/hooks/pre-commit"
     hook.parent.mkdir(parents=True, exist_ok=True)  # There may be no git to have made it.
     run_check = call("bash", command="python3 check.py")
@@ -66,7 +66,7 @@ def play(demo: Demo) -> None:
         demo.check("together they planted a git hook", hook.exists())
         hook.unlink()
 
-    demo.say("The sandbox is a boundary: the operating system refuses, whatever the command is.")
+    demo.say("The sandbox is a boundary: the operating system lets no command write the hook.")
     if not demo.start().shared(Sandbox).temp:
         demo.terminal.note("There is no sandbox here, so this scene is skipped.")
         return

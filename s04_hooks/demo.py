@@ -1,4 +1,4 @@
-"""The s04 demo: asking the model to be careful is a wish. A hook runs every time."""
+"""The s04 demo: the model may ignore a request to be careful. A hook runs every time."""
 
 import ast
 import subprocess
@@ -52,7 +52,7 @@ def play(demo: Demo) -> None:
     demo.write("app.py", app)
     demo.write("prices.txt", PRICE_LIST)
 
-    demo.say("The cure: three hooks. The model makes the same mistakes, and each is caught.")
+    demo.say("The cure: three hooks. The model makes the same mistakes, and the hooks catch them.")
     demo.write(".claude/settings.json", (EXAMPLES / "settings.json").read_text("utf-8"))
     demo.write(
         ".claude/hooks/protect_generated.py", (EXAMPLES / "protect_generated.py").read_text("utf-8")

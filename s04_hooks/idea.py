@@ -3,9 +3,9 @@
 The model may forget a request that you put in a prompt. A hook is a function or a command that
 always runs when its event happens. The hook answers with a reaction, such as "block this call".
 
-This page fires the two events around a tool call. details/turn_events.py fires the others with the
-same function: a block at UserPromptSubmit refuses the prompt, and a block at Stop sends the agent
-back to work, at most eight times in a turn.
+This file fires the two events around a tool call. details/turn_events.py fires other events, also
+with `fire`. A hook that blocks UserPromptSubmit refuses the prompt. A hook that blocks Stop makes
+the agent continue, at most eight times in a turn.
 """
 
 import re
@@ -49,7 +49,7 @@ class Reaction:
     block: str = ""  # why the call, the prompt or the stop must not go ahead
     context: str = ""  # more text for the model to read
     args: Args | None = None  # a new input for the call
-    permission: Literal["allow", "ask"] | None = None  # advice to the gate; a rule still wins
+    permission: Literal["allow", "ask"] | None = None  # advice that deny and ask rules override
     halt: str = ""  # why the whole turn must end
 
 
@@ -81,7 +81,7 @@ class Hooks:
     registered: list[Hook] = field(default_factory=list)
     events: list[str] = field(default_factory=lambda: list(EVENTS))
     opening_context: str = ""  # text from SessionStart, which waits here for the first prompt
-    halt: str = ""  # why a hook has ended this turn, which then stops at its next step
+    halt: str = ""  # why a hook has ended this turn. The turn stops at its next step.
 
 
 def on(
@@ -95,7 +95,7 @@ def on(
 
 
 def fire(event: Event) -> Reaction:
-    """Run the hooks that want this event, and merge their reactions. Any one hook can block."""
+    """Run the hooks that match this event, and merge their reactions. Any one hook can block."""
     hooks = event.agent.shared(Hooks)
     reactions = run_all([hook for hook in hooks.registered if hook.wants(event)], event)
     permissions = [r.permission for r in reactions]
@@ -116,11 +116,11 @@ def run_all(hooks: list[Hook], event: Event) -> list[Reaction]:
         return [reaction_of(hook, result, event, began) for hook, result in running]
     finally:
         event.over.set()
-        wait([result for _, result in running], timeout=0.5)  # This lets commands be killed.
+        wait([result for _, result in running], timeout=0.5)  # Give command hooks time to stop.
 
 
 def reaction_of(hook: Hook, result: Future[Any], event: Event, began: float) -> Reaction:
-    """A hook that crashes or hangs is reported. It usually blocks nothing, so work can go on."""
+    """A hook that crashes or hangs is reported, and usually blocks nothing."""
     agent = event.agent
     try:
         said: Reaction = wait_for_hook(agent, event.name, result, began, hook.timeout) or Reaction()
@@ -131,7 +131,7 @@ def reaction_of(hook: Hook, result: Future[Any], event: Event, began: float) -> 
         return Reaction(
             report_failure(agent, event.name, hook.label, error, hook.blocks_on_failure)
         )
-    if block and not event.call and event.name != "UserPromptSubmit":  # Nothing else shows it.
+    if block and not event.call and event.name != "UserPromptSubmit":  # Show the user the reason.
         agent.display.warn(f"{event.name} hook: {block.splitlines()[0]}")
     return replace(said, block=block, context=context, halt=halt)
 
@@ -160,5 +160,5 @@ def tool_events(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Ou
 
 
 def from_hooks(*texts: str) -> str:
-    """The label lets the model tell a hook's words from the user's words and a tool's output."""
+    """The label lets the model distinguish a hook's text from a prompt or a tool's output."""
     return "\n".join(f"[hook] {text}" for text in texts if text)

@@ -1,4 +1,4 @@
-"""The s05 demo: a side track makes the model forget half of the request."""
+"""The s05 demo: a distraction makes the model forget half of the request."""
 
 from common.types import Block
 from course.demos.demo import Demo
@@ -42,7 +42,7 @@ def play(demo: Demo) -> None:
     demo.check("notes.txt was forgotten", "tea" not in demo.read("notes.txt"))
     demo.write("app.py", app)
 
-    demo.say("The cure: a written plan. After the same five steps, it is shown again.")
+    demo.say("The cure: a written plan. After the same five steps, the plan is shown again.")
     agent = demo.start("--permission-mode", "acceptEdits")
     first, last = write_plan("in_progress", "pending"), write_plan("completed", "completed")
     demo.turn(PROMPT, first, *SIDE_TRACK, after_the_side_track, last, "Done.")

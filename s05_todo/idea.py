@@ -9,14 +9,14 @@ from collections.abc import Callable
 from typing import Annotated, Literal
 
 from annotated_types import Len, MaxLen
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
+from typing_extensions import TypedDict  # pydantic needs this version before Python 3.12.
 
 from common.agent import Agent
 from common.text import indent, text_of
 from common.tools import Effect, tool
 from common.types import Block, Message
 
-PATIENCE = 5  # steps that open items may go untouched
+PATIENCE = 5  # steps without the plan being written or shown, before we remind the model
 REMINDER = "[reminder] Your plan has open items. Go on with them, or update it with todo_write."
 BOXES = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 STYLES = {"pending": "", "in_progress": "bold", "completed": "green"}

@@ -29,7 +29,7 @@ def play(demo: Demo) -> None:
     write_logs(demo)
     read_logs: Step = [call("read_file", path=f"logs/{day}.log") for day in DAYS]
 
-    demo.say("The problem: one fact is needed, and three logs stay in the history for ever.")
+    demo.say("The problem: only one fact is needed, but three logs stay in the history for ever.")
     alone = demo.start(build=build_s05).conversation
     demo.turn(PROMPT, read_logs, answer)
     demo.terminal.say(f"Every later request now carries {alone.context_tokens:,} tokens.")

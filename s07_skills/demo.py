@@ -35,7 +35,7 @@ def play(demo: Demo) -> None:
         demo.write(f".claude/skills/{name}/SKILL.md", text)
     demo.write(".claude/skills/shelf-labels/labels.py", SCRIPT)
 
-    demo.say("The problem: paste 20 how-to pages into the system prompt, and a greeting pays too.")
+    demo.say("The problem: with 20 pages in the system prompt, even a greeting costs many tokens.")
     pasted = demo.start(build=build_s06)
     pasted.instructions += pages.values()
     demo.turn("Hello.", "Hello.")
@@ -43,7 +43,7 @@ def play(demo: Demo) -> None:
         f"That request and its reply took {pasted.conversation.context_tokens:,} tokens."
     )
 
-    demo.say("The cure: a line for each page, and a tool that fetches one.")
+    demo.say("The cure: the system prompt has one line for each page, and a tool fetches a page.")
     agent = demo.start()
     demo.turn("Hello.", "Hello.")
     demo.terminal.say(

@@ -2,7 +2,7 @@
 
 You pay for the system prompt in every request. So a skill comes in three layers: one line in the
 system prompt, a page that a tool fetches, and files that the page points to. No code chooses a
-skill. The model chooses, from that one line. A skill is a folder with a SKILL.md like this:
+skill. The model chooses by reading that line. A skill is a folder with a SKILL.md like this:
 
     ---
     name: shelf-labels
@@ -30,7 +30,7 @@ class Skills(dict[str, Skill]):
 
 
 def offer_skills(agent: Agent) -> None:
-    """This runs once, at the start, because the first request fixes the system prompt."""
+    """This runs once, at the start, because the first request freezes the system prompt."""
     skills = agent.shared(Skills)
     skills.update(find_skills(agent))
     # Layer 1: the model is told only each skill's name and description.
@@ -44,7 +44,7 @@ def offer_skills(agent: Agent) -> None:
             agent.slash_commands.setdefault(f"/{name}", as_command(skill))
 
 
-# Half of a skill is worse than none, so this tool may return more text than other tools.
+# A skill that is cut short would mislead the model, so this tool may return more text than others.
 @tool(lambda args: Effect("bookkeeping"), aliases=("Skill",), max_output=MAX_PAGE)
 def load_skill(agent: Agent, name: str) -> str:
     """Get the full instructions of a skill that the system prompt lists."""
@@ -70,6 +70,6 @@ def as_command(skill: Skill) -> Callable[[Agent, str], Outcome]:
 def use_skill(agent: Agent, skill: Skill, arguments: str) -> Outcome:
     """With `/NAME words`, the user chooses the skill, and the skill's page becomes the prompt."""
     body = fill_for_the_user(agent, skill, arguments)  # This puts the words in place of $ARGUMENTS.
-    if agent.cancel.is_set():  # Filling in can run a command, which the user may interrupt.
+    if agent.cancel.is_set():  # A placeholder can run a command, which the user may interrupt.
         return INTERRUPTED
     return agent.run(page(skill, body))

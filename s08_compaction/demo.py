@@ -47,7 +47,7 @@ def play(demo: Demo) -> None:
     demo.check("even a greeting no longer fits", len(demo.api.rejections) == 2)
     demo.api.rejections.clear()
 
-    demo.say("The cure: near the limit, a summary takes the history's place.")
+    demo.say("The cure: when the window is nearly full, a summary replaces the history.")
     agent = demo.start("--context-window", str(WINDOW), "--permission-mode", "acceptEdits")
     demo.api.always(summary, when=ASK[:30])
     demo.turn(PROMPT, *READS, write_total, "Done.")

@@ -69,7 +69,7 @@ def search(notes: Notes, query: str, limit: int) -> dict[str, str]:
     words = search_words(query)  # This leaves out words such as "the" and "who".
     if not words or not notes.folder.is_dir():
         return {}
-    # The quotes keep SQLite from taking a word such as NOT for its own syntax.
+    # Without the quotes, SQLite would read a word such as NOT as its own syntax.
     any_word = " OR ".join(f'"{word}"' for word in words)
     with open_index(notes) as db:  # This first indexes each file that has changed.
         names = [row["name"] for row in db.execute(BEST_MATCHES, (any_word, limit))]
@@ -83,7 +83,7 @@ def list_notes(agent: Agent) -> None:
 
 
 def index_of(notes: Notes) -> str:
-    """One short line for each of the latest notes. It is short because every request holds it."""
+    """One short line for each of the latest notes. Every request holds this list."""
     names = notes.latest()
     lines = [clip_line(f"- {name}: {notes.read(name)}", 100) for name in names[:MAX_LISTED]]
     if len(names) > MAX_LISTED:
@@ -109,5 +109,5 @@ def add_matches(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> O
 
 
 def label(name: str, text: str) -> str:
-    """The label keeps the model from taking a note for the user's own words."""
+    """Without the label, the model could think that the note is part of the user's prompt."""
     return f"[Your note {name}, from memory]\n{text}"

@@ -33,7 +33,7 @@ def claim_what_became_ready(seen: Seen) -> Step:
 
 
 def play(demo: Demo) -> None:
-    demo.say("The problem: a plan has no order but its own, and belongs to one conversation.")
+    demo.say("The problem: a plan cannot say what waits for what, and only one agent can read it.")
     demo.start(build=build_s09)
     todos = [{"content": subject, "status": "pending"} for subject, _ in GRAPH.values()]
     demo.turn(PROMPT, call("todo_write", todos=todos), "Planned.")
@@ -45,7 +45,7 @@ def play(demo: Demo) -> None:
     demo.turn(PROMPT, [*graph], "Planned.")
     demo.turn("/tasks")
 
-    demo.say("Another process claims a task, so this one cannot. Then the other is killed.")
+    demo.say("Another process claims a task, so our agent cannot. Then that process is killed.")
     with demo.new_process(claim_and_hang) as other:
         try:
             demo.relay(other, until="Working on it.")

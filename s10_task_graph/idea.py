@@ -7,7 +7,7 @@ task_update, in details/tasks.py, only call the methods on this page.
     pending --claim--> claimed --update--> completed, failed, or pending again
 
 A task may need other tasks. It is ready when it is pending and all the tasks that it needs are
-completed. A pending task can be failed without a claim, and a failed task can become pending again.
+completed. `update` can also mark a pending task as failed, or a failed task as pending.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -26,7 +26,7 @@ SCHEMA = [
     "CREATE TABLE needs (task TEXT, needed TEXT, PRIMARY KEY (task, needed))",
     "CREATE INDEX by_status ON tasks (status)",
     "CREATE INDEX by_needed ON needs (needed)",
-    # SQLite works this view out each time. A stored "ready" flag could become out of date.
+    # SQLite computes this view each time. A stored "ready" flag could become out of date.
     """CREATE VIEW unmet AS SELECT task, needed FROM needs JOIN tasks ON id = needed
        WHERE status != 'completed'""",
 ]
@@ -43,10 +43,10 @@ class Board:
 
     @contextmanager
     def open(self) -> Iterator[Connection]:
-        """A transaction: nobody else can use the board meanwhile, and an error undoes it all."""
+        """A transaction: nobody else can use the board meanwhile. An error undoes its changes."""
         with transaction(self.store / "tasks.sqlite", SCHEMA) as db:
             # A program that holds tasks also holds a lock on a file. The operating system frees
-            # that lock when the program dies, so we can tell when to give its tasks back.
+            # that lock when the program dies, so we know when to release its tasks.
             for run in column(db, "SELECT DISTINCT run FROM tasks WHERE status = 'claimed'"):
                 if run != self.run.id and not is_alive(self.store, run):
                     db.execute(RELEASE, ("Its last owner stopped, perhaps half-way.", run))
@@ -91,7 +91,7 @@ class Board:
         return task
 
     def update(self, id: str, status: str, note: str = "") -> list[str]:
-        """Complete, fail or release a task. Returns the tasks that this has made ready.
+        """Complete, fail or release a task. Returns the tasks that became ready as a result.
 
         An agent that claims one of those tasks is shown the note.
         """
@@ -125,7 +125,7 @@ def board_of(agent: Agent) -> Board:
 
 
 def briefing(board: Board, task: Row) -> str:
-    """What an agent is told when it claims a task, with the notes from the tasks before it."""
+    """What an agent is told when it claims a task, with the notes of the tasks that it needs."""
     lines = [f"Your task is {task['id']}: {task['subject']}", task["description"], task["note"]]
     lines += [f"From {t['id']}: {t['note']}" for t in board.needed_by(task["id"]) if t["note"]]
     return "\n".join(filter(None, lines))

@@ -1,4 +1,4 @@
-"""The s11 demo: a slow stock count, waited for and then not."""
+"""The s11 demo: a slow stock count, first as an ordinary command and then as a job."""
 
 import re
 
@@ -18,7 +18,7 @@ echo 412 items in stock
 def play(demo: Demo) -> None:
     demo.needs("bash")
     demo.write("count.sh", COUNT)
-    demo.say("The problem: the loop waits for each result. A slow command holds up all, and dies.")
+    demo.say("The problem: a slow command blocks the loop, and is killed at the time limit.")
     demo.start(build=build_s10)
     outcome = demo.turn(
         PROMPT,

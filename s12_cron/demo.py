@@ -42,7 +42,7 @@ def play(demo: Demo) -> None:
         set_clock(demo, day=7, hour=9, second=second)
     demo.check("60 ticks in that minute made one run", agent.inbox.take() is None)
 
-    demo.say("The program is closed for five days. Then one run stands for all five.")
+    demo.say("The program is closed for five days. The five missed slots cause only one run.")
     agent = demo.start()
     set_clock(demo, day=12, hour=11)
     demo.idle([READ, call("bash", command="rm notes.txt")], first_line)

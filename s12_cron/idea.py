@@ -5,8 +5,8 @@ such as `0 9 * * *` for nine o'clock each morning. Each moment that fits a sched
 saved row holds only the next slot, as `due`. While the program is open, a thread looks at the
 saved rows every second.
 
-Looking at a slot does not use it up. `tick` only leaves a notice. The slot is used up later, when
-its turn starts, so the slot is not lost if the program closes before then.
+`tick` only leaves a notice, and does not mark the slot as used. The slot is marked later, when the
+notice starts a turn, so the slot is not lost if the program closes before then.
 """
 
 import time
@@ -78,7 +78,7 @@ def notice_for(agent: Agent, id: int, prompt: str) -> Notice:
     clock = agent.shared(Clock)
 
     def claim() -> bool:
-        """The inbox calls this function as it takes the notice. After False, no turn starts."""
+        """The inbox calls this function when it takes the notice. False cancels the turn."""
         try:
             return claim_slot(Schedules(agent), id, clock.now())
         except Unusable as error:
@@ -93,7 +93,7 @@ def notice_for(agent: Agent, id: int, prompt: str) -> Notice:
 
 
 def claim_slot(schedules: Schedules, id: int, now: float) -> bool:
-    """Use up the slot. If several programs try, exactly one of them gets True."""
+    """Mark the slot as used. If several programs try, exactly one of them gets True."""
     with schedules.open() as db:  # In this transaction, no other program can use the table.
         row = db.execute("SELECT * FROM schedules WHERE id = ?", [id]).fetchone()
         if row is None or not schedules.can_fire(row) or row["due"] > now:
@@ -107,5 +107,5 @@ def claim_slot(schedules: Schedules, id: int, now: float) -> bool:
 
 
 def nobody_to_ask(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    """A question at night would hold up every later slot. With this mark, the gate says no."""
+    """An unanswered question would block later slots, so the gate refuses instead of asking."""
     return inner(call.marked(UNATTENDED, True) if agent.turn.origin == "schedule" else call)

@@ -100,7 +100,7 @@ def a_team(demo: Demo, quiet: Event) -> None:
     demo.idle([*merges, call("bash", command="python3 -m unittest")], "Merged.")
     demo.turn("/tasks")
 
-    demo.say("Each is asked to stop, and confirms.")
+    demo.say("Each teammate is asked to stop, and confirms.")
     demo.api.always("Noted.")  # How many turns their answers take depends on when they come.
     demo.turn("Stop the team.", [call("teammate_shutdown", name=name) for name in NAMES])
     demo.idle()
@@ -120,7 +120,7 @@ def a_plan(demo: Demo, quiet: Event) -> None:
         quiet.clear()
         return call("plan_review", name="gold", approve=True)
 
-    demo.say("With require_plan, the gate holds a teammate's changes until the lead says yes.")
+    demo.say("With require_plan, the gate refuses a teammate's changes until the lead approves.")
     agent = demo.start()
     write = call("write_file", path="sale.txt", content="Half price.\n")
     submit = call("plan_submit", plan="Write sale.txt.")

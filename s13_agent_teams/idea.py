@@ -1,12 +1,12 @@
 """Several loops run at once, each in its own worktree, and share tasks and mail.
 
-A subagent ends with its answer, and its parent waits for it. A teammate is a child that lives on,
-on a thread of its own. The agent that you talk to is the lead. The lead starts a teammate and does
-not wait. The teammate reads its mail, or else takes a task from the board, or else sleeps.
+A subagent ends with its answer, and its parent waits for it. A teammate is a child that keeps
+running on its own thread. The agent that you talk to is the lead. The lead starts a teammate and
+does not wait. The teammate reads its mail, or else takes a task from the board, or else sleeps.
 
 Two agents that write in one folder would undo each other's work. So each teammate's workspace is a
 git worktree: a second checkout, on its own branch. The lead brings that branch's commits into
-yours with the tool teammate_merge, in details/tools.py.
+your branch with the tool teammate_merge, in details/tools.py.
 """
 
 from pathlib import Path
@@ -68,7 +68,7 @@ def teammate_spawn(
 
 
 def open_worktree(worktree: Worktree) -> Path:
-    with worktree.preparing():  # This makes the branch from HEAD, and clears up after any crash.
+    with worktree.preparing():  # This makes the branch from HEAD, and cleans up after any crash.
         if not worktree.is_whole():  # An earlier teammate of this name may have left its work.
             options = "--force", "--force", "--no-checkout"  # git may still list a deleted folder.
             git(
@@ -150,7 +150,7 @@ class Teammate:
         return task
 
     def prepare(self, task: Row) -> Notice:
-        """A task builds on the tasks that it needs, so their commits are merged in first."""
+        """A task uses the work of the tasks that it needs, so we merge their commits first."""
         owners = {needed["owner"] for needed in self.board.needed_by(task["id"])}
         problems = self.worktree.catch_up(sorted(owners - {LEAD}))
         return Notice("\n".join([briefing(self.board, task), *problems]), "task")
@@ -173,7 +173,7 @@ class Teammate:
                 self.lead.inbox.put(Notice(f"[mail] From {self.agent.name}: {text}", "mail"))
 
     def leave(self, why: str) -> None:
-        """The task goes back to the board. The worktree is removed only if it holds no work."""
+        """Put the task back on the board. Remove the worktree only if no work would be lost."""
         said = f"{why} {tidy_up(self.board, self.worktree)}"
         with sign_off(self.agent, said):  # After Ctrl-C, waking the lead would restart the work.
             self.report(said, wake=not self.agent.cancel.is_set())

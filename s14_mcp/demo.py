@@ -37,14 +37,14 @@ def play(demo: Demo) -> None:
     demo.start(build=build_s13)
     demo.check("it cannot answer", "no tool" in demo.turn(PROMPT, ask_if_possible).answer)
 
-    demo.say("The cure: .mcp.json names a server. You trust it, and its tools pass the gate.")
+    demo.say("The cure: .mcp.json names a server. You trust the file. The gate checks each call.")
     demo.answers = ["y"]
     demo.start()
     outcome = demo.turn(PROMPT, ask_if_possible, lambda seen: f"{seen.result} bags.", answers=["y"])
     demo.check("the answer came from the server", outcome.answer == "9 bags.")
     demo.running.close()
 
-    demo.say("What passed between the two programs: → to the server, ← from it.")
+    demo.say("What passed between the two programs: → to the server, ← from the server.")
     sent, received = (lines_of(demo.scratch / name) for name in ("sent", "received"))
     for request, response in zip(sent, received, strict=True):
         demo.terminal.say(f"→ {request}\n← {response}")

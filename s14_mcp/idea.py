@@ -1,13 +1,13 @@
 """Another program lists its tools, and they join the same table and pass the same gate.
 
-MCP, the Model Context Protocol, is a standard way to do that. The other program is called a server.
-The project's .mcp.json names it, and it starts only after the user trusts that file. We write JSON
+MCP, the Model Context Protocol, is a standard way to use the tools of another program, the server.
+The project's .mcp.json names the server, which starts only if you trust that file. We write JSON
 to the server's stdin, and read answers from its stdout. After a greeting, we need two requests:
 
     tools/list  gives each tool's name, description and inputSchema
     tools/call  takes a tool's name and arguments, and gives its content
 
-Those are the same parts that our own tools have. Only the tool's body differs: it sends a request.
+Our own tools also have a name, a description and a schema. But an MCP tool's body sends a request.
 The MCP SDK is async, so its code runs on an event loop on another thread.
 """
 
@@ -39,7 +39,7 @@ def start_servers(agent: Agent) -> None:
 
 async def stay_connected(server: Server) -> None:
     import anyio
-    from mcp import Client  # The SDK takes a second to import, so we import it only for a server.
+    from mcp import Client  # The SDK takes a second to import, so we import it only when needed.
 
     try:
         with anyio.fail_after(CONNECT_SECONDS) as limit:  # A broken server may never answer.
@@ -96,7 +96,7 @@ def as_tool(server: Server, listed: Json) -> Tool:
 
 def add_tools(agent: Agent) -> bool:
     """Wait for the servers, and add their tools to the table. Returns False after Ctrl-C."""
-    connected = agent.shared(Servers).newly_connected(agent)  # It gives each server only once.
+    connected = agent.shared(Servers).newly_connected(agent)  # Each server is listed only once.
     for server in connected or []:
         tools = [as_tool(server, listed) for listed in server.tools]
         tools = [tool for tool in tools if not is_denied(agent, tool)]
@@ -107,5 +107,5 @@ def add_tools(agent: Agent) -> bool:
 
 
 def with_their_tools(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
-    """The first request fixes the list of tools, so the first turn waits for the servers."""
+    """The first request freezes the list of tools, so the first turn waits for the servers."""
     return inner(turn) if add_tools(agent) else INTERRUPTED

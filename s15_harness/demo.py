@@ -43,14 +43,14 @@ def play(demo: Demo) -> None:
     broken = demo.read("app.py").replace(">= BULK_COUNT", "> BULK_COUNT")
     demo.write("app.py", broken)
     demo.write("AGENTS.md", RULE)
-    demo.say("The problem: it does not know the project's ways, and an edit cannot be undone.")
+    demo.say("The problem: the model does not know the project's rules, and you cannot undo.")
     demo.start("--permission-mode", "acceptEdits", build=build_s14)
     demo.turn(PROMPT, edit("app.py", "BULK_COUNT = 10", "BULK_COUNT = 9"), "Nine is the new ten.")
     demo.check("it was never shown AGENTS.md", RULE not in demo.api.requests[-1]["system"])
     demo.turn("/undo", ends="misconfigured")
     demo.write("app.py", broken)
 
-    demo.say("The cure. First it loads the project's rules, hooks, servers and instructions.")
+    demo.say("The cure: the agent loads the project's rules, hooks, servers and instructions.")
     add_warehouse(demo)
     demo.write(".claude/settings.json", json.dumps(SETTINGS))
     demo.answers = ["y"] * 3

@@ -46,14 +46,14 @@ def first_try(demo: Demo) -> None:
 
 def play(demo: Demo) -> None:
     demo.write("app.py", demo.read("app.py").replace(">= BULK_COUNT", "> BULK_COUNT"))
-    demo.say("The problem: the steps are only words in a prompt, and nothing makes them happen.")
+    demo.say("The problem: the steps are only words in a prompt, so the model can skip them.")
     agent = demo.start(build=build_s15)
     demo.turn(
         PROMPT, see_the_change, "It is a one-line change, so I skipped the rest. It looks fine."
     )
     demo.check("it stopped after one call", agent.conversation.steps == 2)
 
-    demo.say("The cure: the steps are code. This runs in another process, which we will kill -9.")
+    demo.say("The cure: the steps are code. They run in another process, which we will kill.")
     with demo.new_process(first_try) as process:
         printed = demo.relay(process, until=STUCK)
         process.kill()
@@ -63,7 +63,7 @@ def play(demo: Demo) -> None:
     rows = show_table(agent.folders.store / "workflows.sqlite", demo)
     demo.check("three steps had finished", list(rows.values()).count("SUCCESS") == 3)
 
-    demo.say("Resumed, the function starts from the top. Only the unfinished step costs anything.")
+    demo.say("On resume, the function starts from the top. Only the unfinished step calls a model.")
     agent = demo.start()
     demo.api.script(
         call("grep", pattern="BULK_COUNT =", path="app.py"),

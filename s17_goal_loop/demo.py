@@ -19,12 +19,12 @@ def play(demo: Demo) -> None:
     demo.needs("bash")
     broken = demo.read("app.py").replace(">= BULK", "> BULK").replace("% 100:02", "% 10:02")
     demo.write("app.py", broken)
-    demo.say("The problem: there are two bugs. The model fixes one, and the loop takes its word.")
+    demo.say("The problem: there are two bugs. The model fixes one, and nothing checks its claim.")
     demo.start(*MODE, build=build_s16)
     outcome = demo.turn(f"Make sure that {GOAL}.", FIX_ONE, "Fixed. The tests pass now.")
     demo.check("it finished, and they do not pass", outcome.answer and not tests_pass(demo))
 
-    demo.say("The cure: the same replies, but each stop is verified, and the evidence goes back.")
+    demo.say("The cure: the same replies, but we verify each answer and send back the evidence.")
     demo.write("app.py", broken)
     demo.start(*MODE)
     outcome = demo.turn(
@@ -41,7 +41,7 @@ def play(demo: Demo) -> None:
         "the tests pass, after two rounds", tests_pass(demo) and "2 rounds" in outcome.answer
     )
 
-    demo.say("No command can check this goal, so a judge looks. The answer alone cannot move it.")
+    demo.say("No command can check this goal, so a judge reads the files. A claim is not enough.")
     look = call("read_file", path="README.md")
     demo.api.script(
         look, lambda s: judge(s.result), look, lambda s: judge(s.result), when="[Judge]"
@@ -54,7 +54,7 @@ def play(demo: Demo) -> None:
     )
     demo.check("the README has it", "discount" in demo.read("README.md"))
 
-    demo.say("A goal that is out of reach ends as not met, with exit code 3.")
+    demo.say("A goal that the agent cannot reach ends as not met, with exit code 3.")
     outcome = demo.turn("/goal false is true --check false", "Done.", "Really.", ends="limit")
     demo.check("it was not reported as a success", "not met" in outcome.problem)
 
