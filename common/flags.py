@@ -47,6 +47,7 @@ def standard_flags() -> ArgumentParser:
     add = flags.add_argument
     add("-p", dest="prompt", metavar="TEXT", help="run one turn, print the answer, and exit")
     add("--demo", action="store_true", help="play the scripted demo; needs no key")
+    add("--recorded", action="store_true", help="show a real model's saved runs; needs no model")
     add("--break", dest="fault", metavar="NAME", help="with --demo: make a mistake on purpose")
     add("--step", action="store_true", help="pause before each model call and tool call")
     add("--mine", action="store_true", help="run your finished files in my_agent/, not ours")

@@ -1,7 +1,7 @@
 """A slow command answers at once, and its end arrives later through the inbox.
 
-Every call must have its result before the next request, so a slow command holds up the loop. A job
-splits such a command in two. The call's result says only that the job has started. Later, the
+Every call must have its result before the next request, so a slow command blocks the loop. A job
+is reported in two parts. The call's result says only that the job has started. Later, the
 job's end arrives as a notice in `agent.inbox`. If a turn is under way, `ask_model` appends the
 notice at the next step. If the agent is idle, the notice starts a new turn.
 """
@@ -48,7 +48,7 @@ class Jobs(dict[int, Job]):
         return self[id]
 
 
-# The effect is a command, so a job passes the same gate as bash.
+# The effect is a command, so the gate checks a job in the same way as a call of bash.
 @tool(lambda args: Effect("command", args["command"]))
 def job_start(agent: Agent, command: str) -> str:
     """Start a slow or endless command in the background, with no time limit. You are told when it
@@ -68,7 +68,7 @@ def job_start(agent: Agent, command: str) -> str:
 
 
 def watch(agent: Agent, job: Job, process: Process, check_git: Callable[[], object]) -> None:
-    """Every job ends in this function, so the agent is told exactly once, however the job ends."""
+    """Every kind of ending goes through this function, so the agent is told exactly once."""
     try:
         while process.poll() is None and not job.stop.is_set():
             time.sleep(0.05)
@@ -77,9 +77,12 @@ def watch(agent: Agent, job: Job, process: Process, check_git: Callable[[], obje
         job.state = "was stopped" if code is None else f"ended with exit={code}"
         SYSTEM.kill_group(process)  # This also kills whatever the job has started.
         check_git()
+    except OSError as error:  # We could not guard git's files, so the job must not go on.
+        SYSTEM.kill_group(process)
+        job.state = f"was stopped ({error})"
     finally:
-        # If this thread appended a message, it could land between a call and that call's result.
-        # So it leaves a notice, and the agent's own thread appends the notice at a safe moment.
+        # If this thread appended a message, it could come between a call and that call's result.
+        # So we leave a notice, and the agent's own thread appends the notice at a safe moment.
         text = f"[job] {job}\nThe end of its output:\n{job.log.tail() or '(nothing)'}"
         agent.inbox.put(Notice(text, "job"), sender=f"job {job.id}")
         job.over.set()

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common.flags import is_one_off
 from common.installed import ROOT
 from common.runtime.local.files import LOCAL, find_file, is_local
 from common.runtime.start.config import MODEL, PROVIDER, Config, load_config
@@ -73,8 +72,9 @@ def find_candidate(name: str, model_id: str | None) -> Candidate:
     agent = prepare(find_chapter(first).build, flags)
     options, config = agent.options, load_config(agent.options.provider)
     model_id = options.model or model_id or config.model_id
-    if is_one_off(agent) or options.demo or options.step or options.workspace or model_id == YOU:
-        taken = "-p, --demo, --step, --workspace and `--model you`"
+    own_prompt = options.prompt is not None or options.demo or options.recorded
+    if own_prompt or options.step or options.workspace or model_id == YOU:
+        taken = "-p, --demo, --recorded, --step, --workspace and `--model you`"
         raise SetupError(f"An evaluation gives the prompt and the folder itself. Drop {taken}.")
     choose_model(model_id, config)
     return Candidate(name, [first, *flags], files_named(flags), model_id, config)

@@ -1,10 +1,13 @@
 """The last `--with` file of each run of a chapter. It sets the agent up to work with no user."""
 
 import json
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from threading import Timer
 
 from common.agent import Agent
+from common.types import Block, Halt, Message, Outcome, Turn
 from course.start.workspace import lend_python
 from s03_permissions.details import sandbox
 from s03_permissions.details.mounts import Sandbox
@@ -19,14 +22,15 @@ def build(agent: Agent) -> None:
         agent.on_close.append(sandbox.close)
         agent.warnings.pop("unchecked", None)
     agent.on_start = [before_the_rest, *agent.on_start, after_the_rest]
+    agent.around_model.append(note_halt)
+    agent.around_turn.append(assign_blame)
 
 
 def before_the_rest(agent: Agent) -> None:
     options, given = agent.options, agent.options.evaluation
     agent.shared(Sandbox).hidden = secret_paths(agent) + [Path(path) for path in given["hidden"]]
-    agent.folders.user_home = (
-        agent.workspace.parent / "home"
-    )  # The user's own settings would skew a score.
+    # The user's own settings would skew a score.
+    agent.folders.user_home = agent.workspace.parent / "home"
     lend_python(agent, agent.workspace.parent / "bin")
     options.sandbox = "on" if given["sandbox"] else "off"
     usual_mode = "acceptEdits" if given["sandbox"] else "bypassPermissions"
@@ -43,3 +47,43 @@ def after_the_rest(agent: Agent) -> None:
     timer = Timer(given["seconds"], agent.cancel.set)
     timer.daemon = True
     timer.start()
+    with agent.at_work():  # So a turn does not forget that the time is up.
+        for prompt in given["earlier"]:
+            if prompt == "/clear":
+                start_afresh(agent)
+            else:
+                agent.run(prompt)
+
+
+def start_afresh(agent: Agent) -> None:
+    """End a conversation as a user would. The next one shares its file, to make one trace."""
+    for leave in agent.on_leave:
+        leave(agent)
+    agent.state.clear()
+    agent.conversation.replace([])
+
+
+class Halts(list[Halt]):
+    """Why model calls gave no reply."""
+
+
+def note_halt(
+    agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
+) -> list[Block]:
+    try:
+        return inner(messages)
+    except Halt as halt:
+        agent.shared(Halts).append(halt)
+        raise
+
+
+def assign_blame(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
+    """A run is excused only if a model call failed, and never because the agent itself gave up."""
+    for halt in agent.shared(Halts):  # A failure at an earlier prompt spoils the whole run.
+        if halt.reason in ("limit", "failed", "misconfigured", "cancelled"):
+            return Outcome(halt.reason, problem=str(halt))
+    outcome = inner(turn)
+    excused = any(halt.reason == outcome.status for halt in agent.shared(Halts))
+    if outcome.status in ("limit", "failed") and not excused:
+        return replace(outcome, status="out_of_steps")
+    return outcome

@@ -56,7 +56,11 @@ def do_run(
     if broken := task.why_broken():
         run.counted, run.problem = False, f"broken task: {broken}"
         return run
+    if agent.is_file and task.earlier:
+        run.counted, run.problem = False, "broken task: a Python file takes only one prompt"
+        return run
 
+    limits = limits | {"earlier": task.earlier}
     with fresh_copy(task) as workspace:
         start, attempt_it = time.monotonic(), run_file if agent.is_file else run_chapter
         attempt = attempt_it(agent, task.instruction, workspace, walls, limits)

@@ -8,6 +8,7 @@ from course.evaluation import bundled
 from course.start.prompts import MAX_PROMPT
 
 PARTS = ("instruction.md", "check.py")
+MAX_EARLIER = 4_000  # characters; they must fit on a command line
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,13 @@ class Task:
     @property
     def instruction(self) -> str:
         return (self.folder / "instruction.md").read_text(encoding="utf-8-sig").strip()
+
+    @property
+    def earlier(self) -> list[str]:
+        """The prompts that come before the instruction."""
+        file = self.folder / "earlier.txt"
+        text = file.read_text(encoding="utf-8-sig") if file.is_file() else ""
+        return [line.strip() for line in text.splitlines() if line.strip()]
 
     @property
     def check(self) -> Path:
@@ -32,8 +40,10 @@ class Task:
             compile(self.check.read_bytes(), "check.py", "exec")
             if not 0 < len(self.instruction) <= MAX_PROMPT:
                 return f"instruction.md must hold 1 to {MAX_PROMPT:,} characters"
+            if len("".join(self.earlier)) > MAX_EARLIER:
+                return f"earlier.txt must hold at most {MAX_EARLIER:,} characters"
         except UnicodeError:
-            return "instruction.md is not UTF-8 text. Save it again as UTF-8"
+            return "instruction.md or earlier.txt is not UTF-8 text. Save it again as UTF-8"
         except (SyntaxError, ValueError) as error:
             return f"check.py is not valid Python: {error}"
         return ""
@@ -48,9 +58,7 @@ def find_tasks(names: list[str], scratch: Path) -> list[Task]:
         elif chosen := bundled.named(name):
             folders += [bundled.unpack(task, scratch / task) for task in chosen]
         else:
-            others = (
-                f"{' or '.join(bundled.HALVES)}, or one of: {', '.join(bundled.named('tuning'))}"
-            )
+            others = f"or one of: {', '.join([*bundled.sets(), *bundled.named('tuning')])}"
             raise SetupError(
                 f"There is no folder or bundled task {name!r}. Name a folder, {others}."
             )

@@ -50,8 +50,9 @@ def why_outdated(file: Path) -> str:
     """If the file was written for an earlier edition's page: what to tell the learner."""
 
     def signatures(text: bytes) -> set[tuple[str, ...]]:
-        top = (node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef))
-        return {(f.name, *(arg.arg for arg in f.args.args + f.args.kwonlyargs)) for f in top}
+        found = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
+        outer = (f for f in found if f.col_offset == 0 or f.name == "__init__")
+        return {(f.name, *(arg.arg for arg in f.args.args + f.args.kwonlyargs)) for f in outer}
 
     text, chapter = file.read_bytes(), file.name.partition(".")[0]
     with suppress(SyntaxError, ValueError):

@@ -34,7 +34,7 @@ class Pretend(Journal):
         self.started: list[str] = []
         self.ended: list[str] = []
 
-    def run(self) -> Any:
+    def run_all(self) -> Any:
         return Flow(self).each(self.steps, self.limit)
 
     def running(self) -> list[str]:
@@ -161,7 +161,7 @@ def check_side_by_side(trial: Trial) -> None:
     """Steps run side by side, up to the limit. Their results are typed, and in their order."""
     for names, limit in ("a", 4), ("abc", 4), ("abcde", 2), ("", 4):
         journal = Pretend(names, limit)
-        got, wanted = journal.run(), [Finding(name) for name in names]
+        got, wanted = journal.run_all(), [Finding(name) for name in names]
         expected = f"all {len(names)} steps run to their end."
         require(len(journal.ended) == len(names), expected, f"{len(journal.ended)} did.")
         require(
@@ -183,12 +183,12 @@ def check_side_by_side(trial: Trial) -> None:
 def check_failures(trial: Trial) -> None:
     """A bad list starts nothing. A failed step is raised, but only after the others have run."""
     journal = Pretend("a/")
-    refused = raised(ValueError, journal.run) and not journal.started
+    refused = raised(ValueError, journal.run_all) and not journal.started
     expected = "a ValueError for the name '/', before any step starts."
     require(refused, expected, f"you started {listed(journal.started)}.", "Call self._check first.")
     journal = Pretend("abcde", 2, failing="b")
     require(
-        raised(RuntimeError, journal.run),
+        raised(RuntimeError, journal.run_all),
         "the error of the step 'b' comes out of `each`.",
         "`each` returned as if all was well.",
         "The workflow must not go on without that result.",

@@ -51,7 +51,8 @@ def report(agent: Agent, check: str, rounds_done: int) -> str:
         if before.get(name) != now.get(name)
     ]
     if not changed:
-        return f"After {rounds}, no test has changed, nor any file that the check names."
+        also = ", nor any file that the check names" if check else ""
+        return f"After {rounds}, no test has changed{also}."
     more = f" and {len(changed) - MAX_NAMED} more" if len(changed) > MAX_NAMED else ""
     names = ", ".join(changed[:MAX_NAMED]) + more
     return f"After {rounds}, these have changed, and the check may depend on them: {names}"

@@ -116,7 +116,7 @@ def test_a_mistake_is_explained(chapter, right, wrong, explanation, capsys, monk
     solution = (find_chapter(chapter).folder / "exercise/solution.py").read_text("utf-8")
     assert right in solution
     Path("work.py").write_text(solution.replace(right, wrong))
-    assert not exercises.run_checks(find_chapter(chapter), Path("work.py"), Terminal())
+    assert not warm_up.run_checks(find_chapter(chapter), Path("work.py"), Terminal())
     assert explanation in capsys.readouterr().out
 
 

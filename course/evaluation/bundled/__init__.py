@@ -1,6 +1,7 @@
 """The bundled tasks. Each is one table in a TOML file, and is unpacked to an ordinary task folder.
 
 instruction   what the agent is asked
+earlier       prompts that are sent before the instruction, one on each line
 files         the text of each file, by its path
 setup         bash that then runs in the folder, to make a repository for instance
 changes       the files that the agent may change or remove; any other must stay as it is
@@ -26,17 +27,29 @@ PLAIN_GIT |= {f"GIT_{who}_EMAIL": "agent@example.com" for who in ("AUTHOR", "COM
 
 
 @cache
-def half(name: str) -> dict[str, Any]:
+def read(name: str) -> dict[str, Any]:
     return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def sets() -> dict[str, dict[str, Any]]:
+    """The tasks of each half, and of each chapter that has evidence."""
+    found = {name: read(name) for name in HALVES}
+    for chapter, experiment in read("evidence").items():
+        shared = experiment.get("shared", {})
+        found[chapter] = {
+            name: shared | table | {"files": shared.get("files", {}) | table.get("files", {})}
+            for name, table in experiment["tasks"].items()
+        }
+    return found
+
+
 def tables() -> dict[str, Any]:
-    return {task: table for name in HALVES for task, table in half(name).items()}
+    return {task: table for tasks in sets().values() for task, table in tasks.items()}
 
 
 def named(name: str) -> list[str]:
-    if name in HALVES:
-        return list(half(name))
+    if name in sets():
+        return list(sets()[name])
     return [name] if name in tables() else []
 
 
@@ -63,6 +76,8 @@ def unpack(name: str, folder: Path) -> Path:
     check = f"{helpers}\n\nuntouched({kept!r})\n{table['check']}"
     (folder / "check.py").write_bytes(check.encode())
     (folder / "instruction.md").write_bytes(table["instruction"].encode())
+    if "earlier" in table:
+        (folder / "earlier.txt").write_bytes(table["earlier"].encode())
     return folder
 
 
