@@ -2,7 +2,7 @@
 PYTHON ?= python3
 TASK = @$(PYTHON) run.py $@
 
-.PHONY: run test answers coverage browser test-live bench bench-local bench-site dev lint docs docs-check serve
+.PHONY: run test evidence answers coverage browser test-live bench bench-local bench-site dev lint docs docs-check serve
 
 run: ; @$(PYTHON) run.py
 test: ; $(TASK)
@@ -12,6 +12,7 @@ browser: ; $(TASK)
 test-live: ; $(TASK)
 bench: ; $(TASK)
 bench-local: ; $(TASK)
+evidence: ; $(TASK)
 bench-site: ; $(TASK)
 serve: ; $(TASK)
 dev: ; $(TASK)

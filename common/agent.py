@@ -39,10 +39,10 @@ NOWHERE = Path(os.devnull)
 class Folders:
     """The folders that an agent uses beside its workspace."""
 
-    project: Path = Path()  # Its settings apply. It is the workspace, except for a teammate.
+    project: Path = Path()  # the folder whose settings apply; usually the workspace
     home: Path = NOWHERE  # ONELOOP_HOME, which holds everything that we save
     store: Path = NOWHERE  # this project's folder inside `home`
-    user_home: Path = NOWHERE  # The user's own settings are here. A demo has an empty one.
+    user_home: Path = NOWHERE  # the user's home folder; in a demo, an empty folder
     readable: list[Path] = field(default_factory=list)  # more folders that tools may read
 
 
@@ -87,11 +87,11 @@ class Agent:
         # This agent's own work. Only a child has a name and a parent.
         self.name, self.parent = "", cast("Agent | None", None)
         self.turn = Turn("")  # the turn that is under way
-        self.cancel = Event()  # Ctrl-C sets it. Children share it, and running tools watch it.
+        self.cancel = Event()  # Ctrl-C sets this event, which children share and tools check.
         self._at_work, self._turn_lock, self._repeats = False, RLock(), Repeats()
         self._shared: dict[type, object] = {}
 
-    # One turn, from the outside in.
+    # The methods of one turn, from the outermost to the innermost.
 
     def run(self, prompt: str, origin: str = "user") -> Outcome:
         """Carry out one turn, from a prompt to its answer."""
@@ -110,7 +110,7 @@ class Agent:
             if status == "out_of_steps" and self.cancel.is_set():
                 raise Halt("cancelled", "Interrupted.")
         except Halt as halt:
-            if halt.reason == "cancelled":  # Without this note, the model would take it up again.
+            if halt.reason == "cancelled":  # Without a note, the model would continue the request.
                 self.add_text("[The user interrupted this request.]")
             return Outcome(halt.reason, problem=str(halt))
         except BaseException as error:  # The caller may catch the error and use this history again.
@@ -133,9 +133,9 @@ class Agent:
 
     def _send(self, messages: list[Message]) -> list[Block]:
         saved = self.conversation
-        # The first request fixes the system prompt and the tools. The server caches the start of
-        # a request, and signs the model's thinking with all that came before the thinking. So we
-        # must never change what we have already sent.
+        # The system prompt and the tools cannot change after the first request. The server caches
+        # the start of a request, and signs the model's thinking with all that came before the
+        # thinking. So we must never change what we have already sent.
         if not saved.system:
             saved.fix(self.system_prompt(), [tool.schema() for tool in self.tools.values()])
         saved.save()
@@ -165,7 +165,7 @@ class Agent:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """Forget any earlier Ctrl-C, and save the conversation however the work ends."""
+        """Forget any earlier Ctrl-C, and save the conversation no matter how the work ends."""
         was_at_work, self._at_work = self._at_work, True
         if not was_at_work and not self.parent:
             self.cancel.clear()
@@ -198,7 +198,7 @@ class Agent:
             self.tools[tool.name] = tool if inherited else replace(tool, inherited=False)
 
     def add_text(self, text: str) -> None:
-        """Append a user message. If a user message comes just before it, the API joins the two."""
+        """Append a user message. The API joins two user messages in a row into one."""
         if text.strip():
             block = {"type": "text", "text": clean(text)}
             self.messages.append({"role": "user", "content": [block]})
@@ -217,6 +217,6 @@ class Agent:
         child.folders = replace(self.folders, readable=list(self.folders.readable))
         child.flags, child.options = standard_flags(), copy(self.options)
         child.tools = {key: tool for key, tool in self.tools.items() if tool.inherited}
-        child.around_turn = []  # These wrappers are for the user's whole turn, and not for a part.
+        child.around_turn = []  # Turn wrappers apply to the user's turn, and not to a child's turn.
         child.inbox, child.conversation = Inbox(), self.conversation.child(name, call_id)
         return child

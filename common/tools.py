@@ -24,7 +24,7 @@ Result = Iterable[Any] | float | Awaitable[Any] | None  # what a tool may return
 
 @dataclass(frozen=True)
 class Effect:
-    """What a call would do. The order of calls and the gate depend on this, and not on a name."""
+    """What a call would do. The scheduler and the gate use the effect, and not the tool's name."""
 
     # "external" acts on the outside world. "bookkeeping" changes only the agent's own records.
     kind: Literal["read", "edit", "command", "external", "bookkeeping"]
@@ -55,8 +55,8 @@ class Tool:
     arguments: Arguments
     effect: Callable[[Args], Effect]
     run: Callable[[Any, Call], Any]  # given the agent and the call; returns text or any JSON value
-    aliases: tuple[str, ...] = ()  # other names that the user's settings may know it by
-    max_output: int = 0  # characters, if its result must not be cut at the agent's usual limit
+    aliases: tuple[str, ...] = ()  # other names for this tool in the user's settings
+    max_output: int = 0  # a higher limit on the result, in characters; 0 means the agent's limit
     inherited: bool = True  # whether the agent's children get this tool
 
     def schema(self) -> dict[str, Any]:
@@ -135,7 +135,7 @@ def check(agent: Caller, block: Block) -> Call:
     args = found.arguments.check(check_json(block["input"]))
     effect = found.effect(args)
     if effect.kind in ("read", "edit"):
-        SYSTEM.check_name(effect.target)  # On Windows, a name such as NUL is no file.
+        SYSTEM.check_name(effect.target)  # On Windows, a name such as NUL is a device.
     return Call(block["id"], found.name, args, effect, aliases=found.aliases)
 
 

@@ -18,7 +18,7 @@ from course.start import cli as chapter_cli
 CHAPTER = "s02, 2 or s02_tool_use"
 EXERCISES = {
     "check": "start or check a chapter's warm-up, or see your progress",
-    "build": "write the heart of a chapter yourself, and run it in the real agent",
+    "build": "write a chapter's main functions yourself, and run them in the real agent",
 }
 ABOUT = f"""Run, compare and practise the chapters. With no command, start the finished agent in
 this folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
@@ -57,7 +57,7 @@ def parser() -> ArgumentParser:
     add("-o", "--output", type=Path, metavar="FILE", help="default: trace-ID.html")
 
     add = commands.add_parser("eval", help="score agents on tasks").add_argument
-    tasks = "a task's folder, a folder of tasks, or `tuning`, `unseen` or one of the bundled tasks"
+    tasks = "a task's folder, a folder of tasks, `tuning`, `unseen`, a chapter, or a bundled task"
     add("tasks", nargs="*", metavar="TASKS", help=f"{tasks} (default: all that are bundled)")
     agent = 'a chapter with any flags, as in "s02 --with mine.py", or a Python file that takes -p'
     add("--agent", action="append", metavar="A", help=f"{agent}; repeat it to compare")

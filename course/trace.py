@@ -15,7 +15,7 @@ from common.types import SetupError
 from course.chapters import source
 
 PAGE = Path(__file__).with_name("trace_page")
-ABOUT = ("version", "created", "chapter", "workspace", "scripted", "name", "call")
+ABOUT = ("version", "created", "chapter", "workspace", "scripted", "recorded", "name", "call")
 Trace = dict[str, Any]
 
 

@@ -50,7 +50,8 @@ def read_file(
             break
         shown.append(numbered)
     # We record what the model has seen, because write_file replaces only text that was seen.
-    page = pages_of(agent, version)[call.id] = as_page(shown, offset)
+    page = as_page(shown, offset)
+    pages_of(agent, version)[page] = call.id
     return page
 
 

@@ -6,8 +6,9 @@ judges a call as one piece of text. It breaks the call into its needs, and judge
 
 The gate sees what a call says, and not what a program then does: an allowed script can do
 anything. So each command also runs in a sandbox, which the operating system enforces. There, a
-command has no network and can write only to the workspace. A command that runs without a question
-because it only looks cannot write at all. details/sandbox.py sets that up.
+command has no network. It can write only to the workspace, and not to the settings or git's hooks.
+A command that runs without a question because it only looks cannot write at all. Two more wrappers
+in details/, `look_first` and `watch_sandbox`, help to enforce these limits.
 """
 
 from collections.abc import Callable
@@ -32,15 +33,16 @@ def gate(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
         # even when it is outside the workspace.
         call = call.marked(APPROVED, real_path(agent, call.effect.target))
 
+    # `policy_for` reads the rules, the mode, and any marks that outer wrappers put on the call.
     decision = decide(needs_of(agent, call), policy_for(agent, call))
     if decision.verdict == "ask":
-        decision = ask_user(agent, call, decision)  # If nobody is there, the answer is no.
+        decision = ask_user(agent, call, decision)  # With no user to ask, the call is denied.
     log(agent, call, decision)
 
     if decision.verdict == "allow":
         return inner(call)
     stop_if_cancelled(agent)  # Ctrl-C at the question is an interruption, and not a refusal.
-    # A refusal is a result like any other, so the model reads the reason and can change its plan.
+    # A refusal is an ordinary result, so the model reads the reason and can change its plan.
     return failure(PermissionError(f"this call was not run: {decision.reason}"))
 
 
@@ -48,8 +50,8 @@ def needs_of(agent: Agent, call: Call) -> list[Need]:
     """Break a call into the separate things that it must be allowed to do.
 
     A need is `harmless` if it may happen with no rule, like a read inside the workspace. It has a
-    `doubt` if we do not understand it, like `$(...)`. It has an `alarm` if the user must always be
-    asked, like an edit to the file that holds the rules.
+    `doubt` if no rule can safely describe it, like `$(...)`, `sh` or a redirect. It has an `alarm`
+    if the user must always be asked, like an edit to the file that holds the rules.
     """
     kind, tools = call.effect.kind, names_of(call)
     if kind in ("read", "edit"):
@@ -76,7 +78,7 @@ def names_of(call: Call) -> tuple[str, ...]:
 
 
 def decide(needs: list[Need], policy: Policy) -> Decision:
-    """The policy holds the user's rules, and what their mode adds. The first answer wins."""
+    """The policy holds the user's rules, and the mode. The first check that applies decides."""
     # Whatever forbids a call is checked first, so no mode and no allow rule can override it.
     if rule := matching_rule(policy, "deny", needs):
         return Decision("deny", f"the rule {rule} denies it.")
@@ -90,7 +92,7 @@ def decide(needs: list[Need], policy: Policy) -> Decision:
     if policy.otherwise:  # In bypassPermissions mode, this decision allows all the other calls.
         return policy.otherwise
 
-    # One denied need was enough to refuse the call. To run it unasked, every need must be allowed.
+    # One denied need was enough to refuse a call. To run without asking, all needs must be allowed.
     if lacking := [need for need in needs if not is_allowed(need, policy)]:
         return Decision("ask", lacking[0].doubt or f"no rule allows {lacking[0]}.", lacking)
     return Decision("allow", "it is harmless, or the rules or the mode allow it.")

@@ -1,4 +1,4 @@
-"""s05, todo: the agent writes its plan down, and is shown it again when it drifts.
+"""s05, todo: the agent writes a plan, and is reminded of the plan while items are open.
 
 Read idea.py first. This file only attaches it to the agent.
 Lesson: docs/chapters/s05_todo.md

@@ -1,4 +1,4 @@
-"""The agent writes its plan down, and is shown it again when it drifts.
+"""The agent writes a plan, and is reminded of the plan while items are open.
 
 In a long task, the user's request ends up far back in the history, and the model forgets part of
 the request. So the tool stores a plan outside the history, in `agent.state`. A wrapper around the

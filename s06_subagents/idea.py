@@ -64,7 +64,7 @@ GENERAL = AgentType(
 class AgentTypes:
     def __init__(self) -> None:
         self.by_name = {kind.name: kind for kind in (EXPLORER, GENERAL)}
-        self.numbers = itertools.count(1)  # These tell two children of one type apart.
+        self.numbers = itertools.count(1)  # Each child gets its own number in its name.
 
     def named(self, name: str) -> AgentType:
         if name not in self.by_name:
@@ -73,7 +73,7 @@ class AgentTypes:
         return self.by_name[name]
 
 
-# code.py keeps this tool from children, so a child cannot start children of its own.
+# code.py does not give this tool to children, so a child cannot start children of its own.
 @tool(lambda args: Effect("bookkeeping"), aliases=("Agent", "Task"))
 def delegate(
     agent: Agent, call: Call, prompt: Annotated[str, MinLen(1)], agent_type: str = "general"
@@ -96,7 +96,7 @@ def delegate(
 
 
 def make_child(parent: Agent, kind: AgentType, call_id: str = "") -> Agent:
-    """The child keeps the parent's gate and hooks. Its type can only take rights away."""
+    """The child keeps the parent's gate and hooks. Its type can remove rights, but adds none."""
     child = parent.child(f"{kind.name}-{next(parent.shared(AgentTypes).numbers)}", call_id)
     child.tools = {n: tool for n, tool in child.tools.items() if kind.allows(n, *tool.aliases)}
     child.max_steps = min(parent.max_steps, kind.max_steps)
@@ -123,7 +123,7 @@ def add_stop_hook(child: Agent, kind: AgentType) -> None:
 
 
 def last_words(child: Agent) -> str:
-    """Give the child one more step, with no tools, so that it can report what it found."""
+    """Give the child one more step, in which any call fails, so that it reports what it found."""
     so_far = findings(child)
     child.tools, child.around_turn, child.max_steps = {}, [], 1
     return child.run(WRAP_UP, child.turn.origin).answer or so_far
@@ -141,7 +141,7 @@ def offer_types(agent: Agent) -> None:
 
     def effect(args: Args) -> Effect:
         # A read-only child counts as a read, so several such children run at the same time.
-        # Starting any other child asks nothing, because each of its own calls passes the gate.
+        # Other children start without approval, because the gate checks each call that they make.
         read_only = types.named(args["agent_type"]).read_only
         return Effect("read", ".") if read_only else Effect("bookkeeping")
 

@@ -1,4 +1,4 @@
-"""s08, compaction: when the history nears the window, one step swaps it for a summary.
+"""s08, compaction: when the history nearly fills the context window, a summary replaces it.
 
 Read idea.py first. This file only attaches it to the agent.
 Lesson: docs/chapters/s08_compaction.md

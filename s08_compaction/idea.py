@@ -1,12 +1,13 @@
-"""When the history nears the window, one step swaps it for a summary.
+"""When the history nearly fills the context window, a summary replaces it.
 
 A model can read only a limited number of tokens at once. That limit is its context window. The
-history only grows, so one day a request is too long, and so is every later request. We cannot just
+history only grows, so eventually a request is too long, and so is every later request. We cannot
 drop a few old messages, because the signatures on later thinking depend on those old messages.
-So we replace the whole history by one message. To the API, that is simply a new conversation.
+So we replace the whole history by one message. The API simply sees a new conversation.
 
-A single result can be too big as well. details/spill.py saves such a result to a file, and the
-history gets only a preview and the file's path.
+A single result can be too big as well. In place of cutting it, details/spill.py saves it to a file
+if it is over `agent.max_output` or a quarter of the window. The history gets a preview and
+the file's path.
 """
 
 from collections.abc import Callable
@@ -41,7 +42,7 @@ def make_room(
         window.learn(agent, overflow.window)
         if not compact(agent):
             raise
-        return inner(messages)  # We try only once, because a second summary would not be smaller.
+        return inner(messages)  # Retry only once, because a second summary would not be smaller.
 
 
 def tokens_used(agent: Agent) -> int:
@@ -83,7 +84,7 @@ def summarise(agent: Agent, messages: list[Message], focus: str) -> str:
     for tries in range(1, TRIES + 1):
         length = min(window.characters(agent, 0.1), MAX_SUMMARY)
         ask = ASK.format(words=length // 8, focus=focus)
-        # This request must fit too, so the transcript gets half of the window, then a quarter.
+        # This request must fit too, so the transcript gets half the window, and less on a retry.
         text = transcript(messages, room=window.characters(agent, 0.5**tries))
         try:
             return shorten(agent.model.aside(agent, SYSTEM, f"{ask}\n\n{text}"), length)

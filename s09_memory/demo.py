@@ -38,7 +38,7 @@ def play(demo: Demo) -> None:
     demo.start(build=build_s08)
     demo.check("it has forgotten", "Roasters" not in demo.turn(QUESTION, answer).answer)
 
-    demo.say("The cure: the model saves a note. When you leave, a side call finds one it missed.")
+    demo.say("The cure: the model saves a note. When you leave, a side call finds another fact.")
     agent = demo.start()
     demo.turn(f"{FACT} {HABIT}", call("remember", name="coffee-supplier", text=FACT), "Noted.")
     demo.api.script(pick_facts)
@@ -47,8 +47,8 @@ def play(demo: Demo) -> None:
     on_disk = [notes.read("coffee-supplier"), notes.read("order-day")]
     demo.check("both facts are Markdown files", on_disk == [FACT, HABIT])
 
-    demo.say("Another process starts. The note that matches the prompt is added to it.")
+    demo.say("Another process starts. The matching note is added to the prompt.")
     with demo.new_process(ask_again) as other:
         printed = demo.relay(other)
     demo.check("the other process knew the supplier", "Đà Lạt Roasters." in printed)
-    demo.check("the other note stayed out of the prompt", "order-day" not in printed)
+    demo.check("the other note was not recalled", "order-day" not in printed)

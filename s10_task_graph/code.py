@@ -1,4 +1,4 @@
-"""s10, task graph: work is written down with its order, and each piece is claimed exactly once.
+"""s10, task graph: tasks are saved with their dependencies, and only one agent can claim each.
 
 Read idea.py first. This file only attaches it to the agent.
 Lesson: docs/chapters/s10_task_graph.md

@@ -1,4 +1,4 @@
-"""Work is written down with its order, and each piece is claimed exactly once.
+"""Tasks are saved with their dependencies, and only one agent can claim each.
 
 A plan from s05 belongs to one conversation. The task board belongs to the project: it is a SQLite
 file that any number of agents and programs share. The tools task_create, task_claim and

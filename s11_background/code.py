@@ -1,4 +1,4 @@
-"""s11, background: a slow command answers at once, and its end arrives later through the inbox.
+"""s11, background: a slow command runs in the background, and a notice tells when it ends.
 
 Read idea.py first. This file only attaches it to the agent.
 Lesson: docs/chapters/s11_background.md

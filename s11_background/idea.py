@@ -1,4 +1,4 @@
-"""A slow command answers at once, and its end arrives later through the inbox.
+"""A slow command runs in the background, and a notice tells when it ends.
 
 Every call must have its result before the next request, so a slow command blocks the loop. A job
 is reported in two parts. The call's result says only that the job has started. Later, the

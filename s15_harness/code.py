@@ -1,4 +1,4 @@
-"""s15, the harness: the parts are all attached, and a few small ones make them a daily tool.
+"""s15, the harness: a few small additions make the agent ready for daily work.
 
 Read idea.py first. This file only attaches it to the agent.
 Lesson: docs/chapters/s15_harness.md

@@ -1,7 +1,7 @@
-"""The parts are all attached, and a few small ones make them a daily tool.
+"""A few small additions make the agent ready for daily work.
 
-A harness is all the code around the model. This chapter needs no new seam. It adds two things that
-you would miss on your first day of real work, and builds them from seams that you already know.
+A harness is all the code around the model. This page adds two things that you would miss on your
+first day of real work, and builds them from seams that you already know. details/ has a few more.
 
 Project instructions: a file named AGENTS.md or CLAUDE.md joins the system prompt, so that you need
 not repeat your project's rules in each conversation.
@@ -29,7 +29,7 @@ MAX_INSTRUCTIONS = 40_000  # characters in all, because every request holds them
 
 
 def load_instructions(agent: Agent) -> None:
-    """This runs once, at the start, because the first request fixes the system prompt."""
+    """This runs once, at the start, because the first request freezes the system prompt."""
     project, room, loaded = agent.folders.project, MAX_INSTRUCTIONS, []
     # `instruction_texts` reads each file that exists, and any file that it names with @path.
     for path, text in instruction_texts(agent, list(places_to_look(agent))):
@@ -58,7 +58,7 @@ def places_to_look(agent: Agent) -> Iterator[tuple[Path, Path]]:
 
 
 def begin_turn(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
-    """One /undo takes back all the edits that followed one prompt of the user's."""
+    """One /undo reverses all the edits that followed one of the user's prompts."""
     if turn.origin == "user":
         agent.shared(Changes).new_turn = True
     return inner(turn)
@@ -67,7 +67,7 @@ def begin_turn(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Ou
 def record(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """code.py puts this wrapper inside the gate, so it sees only the edits that really run."""
     if call.effect.kind != "edit" or agent.workspace != agent.folders.project:
-        return inner(call)  # A teammate's edits are in a worktree, where git can take them back.
+        return inner(call)  # A teammate's edits are in a worktree, where git can undo them.
     changes, path = agent.shared(Changes), locate(agent, call)
     if is_too_big(agent, path):
         return inner(call)

@@ -12,8 +12,9 @@ keeps that journal. After a crash, we run the function again from the top. Each 
 its result from the journal at once, and only the other steps call a model. So the function must ask
 for the same steps each time, and it must not read the clock or the disk itself.
 
-The function is a file in .claude/workflows/. The model starts it with the tool workflow_run, or
-the user starts it with --workflow NAME. DBOS is slow to import, so we import it only when needed.
+The function is a file in .claude/workflows/ or in bundled/. The model starts it with the tool
+workflow_run, or the user starts it with --workflow NAME. DBOS is slow to import, so we import it
+only when needed.
 """
 
 import json
@@ -145,7 +146,7 @@ def order_for(step: Step[T]) -> Order:
 
 
 def run_step(agent: Agent, name: str, order: Order, cancel: Event) -> Any:
-    """A step is a child agent behind the same gate. After a crash, the step starts from nothing."""
+    """A step is a child agent with the same gate. After a crash, it restarts from its prompt."""
     child = make_child(agent, agent.shared(AgentTypes).named(order["agent_type"]))
     child.name, child.cancel = name, cancel
     schema = order["schema"]

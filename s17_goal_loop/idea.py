@@ -5,7 +5,7 @@ a second loop around the turn: work, verify, and work again. One pass of this lo
 user starts this loop with `/goal TEXT`, or with `/goal TEXT --check COMMAND`.
 
 A Stop hook applies to every turn of a project, but a goal is for one piece of work. The goal is
-dropped when it is met, is impossible, or is given up. If a turn is interrupted, the goal stays set.
+removed when it is met or impossible, or when `reason_to_stop` ends the loop. Ctrl-C leaves it set.
 """
 
 from collections.abc import Callable
@@ -61,7 +61,7 @@ def pursue(agent: Agent, inner: Inner, turn: Turn) -> Outcome:
             goal["rounds"] += 1
             goal["idle"] = goal["idle"] + 1 if snapshot(agent) == before else 0
 
-            found = verify(agent, goal, answer)  # We verify first, as the last round may succeed.
+            found = verify(agent, goal, answer)  # Even the last allowed round may meet the goal.
             if found.verdict == "met":
                 return end(agent, goal, "finished", f"The goal is met: {found.reason}", answer)
             if found.verdict == "impossible":
@@ -70,7 +70,7 @@ def pursue(agent: Agent, inner: Inner, turn: Turn) -> Outcome:
                 return end(agent, goal, "limit", f"The goal is not met, {why}\n{found.reason}")
             # The same conversation goes on. Without the evidence, the model could only guess again.
             turn = Turn(f"[goal] Not met yet, so go on. The evidence: {found.reason}", "goal")
-    except Halt as halt:  # After Ctrl-C, a budget or a failure, the user can go on later.
+    except Halt as halt:  # After Ctrl-C, any cap or a failure, the user can go on later.
         kept = "The goal is not verified, and stays set. /goal clear drops it."
         changes = report(agent, goal["check"], goal["rounds"])
         return Outcome(halt.reason, problem=f"{halt} {kept}\n{changes}")
@@ -85,7 +85,7 @@ def work(agent: Agent, inner: Inner, turn: Turn) -> str:
 
 
 def verify(agent: Agent, goal: Goal, answer: str) -> Verdict:
-    """The agent that did the work never judges it. A command is best, as it cannot be persuaded."""
+    """The agent never judges its own work. A command is best, because it cannot be persuaded."""
     agent.display.note(f"Round {goal['rounds']}: verifying")
     found = run_check(agent, goal["check"]) if goal["check"] else ask_judge(agent, goal, answer)
     if found.verdict == "not_met":
@@ -111,7 +111,7 @@ def run_check(agent: Agent, command: str) -> Verdict:
 
 
 def ask_judge(agent: Agent, goal: Goal, answer: str) -> Verdict:
-    """The judge is a read-only child with an empty history, so it must look for itself."""
+    """The judge is a read-only child with an empty history, so it must read the files itself."""
     answer = shorten(answer, MAX_EVIDENCE)
     prompt = f"[Judge] The goal: {goal['text']}\n\nIts answer: {answer}\n\n{answer_format(Verdict)}"
     judge = make_child(agent, JUDGE)
@@ -119,7 +119,7 @@ def ask_judge(agent: Agent, goal: Goal, answer: str) -> Verdict:
 
 
 def reason_to_stop(agent: Agent, goal: Goal) -> str:
-    """Like the first loop, this loop needs exits that do not depend on the model."""
+    """Like the loop of s01, this loop needs exits that do not depend on the model."""
     if goal["idle"] >= PATIENCE:
         return f"and {PATIENCE} rounds in a row changed no file."
     if goal["rounds"] >= agent.options.max_rounds:

@@ -43,7 +43,9 @@ def bundle(folder: Path) -> None:
     esbuild = ["npm", "exec", "--no", "--", "esbuild", "--bundle", "--minify", "--format=esm"]
     run(*esbuild, "editor.js", f"--outdir={folder}")
     with tempfile.TemporaryDirectory() as stage:
-        left_out = shutil.ignore_patterns("__pycache__", "README.md", "trace_page", "launcher")
+        left_out = shutil.ignore_patterns(
+            "__pycache__", "README.md", "trace_page", "launcher", "evidence"
+        )
         for name in ("common", "course", "website/in_browser", *(c.name for c in all_chapters())):
             shutil.copytree(ROOT / name, Path(stage, "course", name), ignore=left_out)
         run("node", "compile.js", stage)

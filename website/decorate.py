@@ -35,6 +35,8 @@ def after_generated(widgets: Widgets, marker: re.Match[str]) -> str:
         case ["scene" | "brief", chapter, *numbers]:
             traced = [number for number in numbers if int(number) in traced_scenes(chapter)]
             added = "\n\n".join(widgets.trace(chapter, number) for number in traced[:1])
+        case ["evidence", chapter]:
+            added = widgets.frame(f"traces/{chapter}-recorded.html", widgets.words["step_recorded"])
         case ["diagram", seam, label]:  # In the page itself, so that it takes the page's colours.
             drawn = " ".join(draw(seam, label, widgets.language).split())
             return f'<div class="diagram">{drawn}</div>'

@@ -14,7 +14,8 @@ from mkdocs.structure.pages import Page
 from course.chapters import all_chapters, source
 from course.classroom import copy_course
 from course.docs.transcripts import trace_page
-from course.trace import PAGE
+from course.evidence.recorded import SIDES, recorded_chapters, recording_of
+from course.trace import PAGE, read_trace, render
 from website import compare, languages, sources
 from website.bundle import WEB, bundle
 from website.decorate import decorate
@@ -69,6 +70,9 @@ def on_post_build(config: MkDocsConfig) -> None:
         for language in WORDS:
             data = exercise_data(chapter, language)
             made[f"exercises/{chapter.short}-{language}.json"] = json.dumps(data)
+    for short in recorded_chapters():
+        both = [read_trace(recording_of(short, side)) for side in SIDES]
+        made[f"traces/{short}-recorded.html"] = render(both[0], both)
     for name, text in made.items():
         (site / name).parent.mkdir(exist_ok=True)
         (site / name).write_text(text, encoding="utf-8")

@@ -35,6 +35,9 @@ class Widgets:
     def trace(self, chapter: str, scene: str = "") -> str:
         to = f"traces/{chapter}.html#{scene or 1}"
         label = self.words["step_scene" if scene else "step_demo"].format(number=scene)
+        return self.frame(to, label)
+
+    def frame(self, to: str, label: str) -> str:
         frame = f'<iframe data-src="{self.base}{to}" title="{self.words["trace"]}"></iframe>'
         link = self.link(to, self.words["full_screen"])
         return f'<details class="trace"><summary>{label}</summary>{frame}{link}</details>'

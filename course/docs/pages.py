@@ -12,10 +12,12 @@ from typing import Any
 from common.agent import Agent
 from course.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
 from course.diff import Change
+from course.docs import evidence
 from course.docs.diagram import draw
 from course.docs.editions import WORDS, heading_of, language_of, lesson_of, original_of
 from course.docs.picture import picture
 from course.docs.transcripts import transcript
+from course.evidence.measure import results
 
 MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
 # The indented lines below a call, up to a child's call, an error or a question, which all stay.
@@ -65,6 +67,15 @@ def fill(page: Path, files: dict[Path, str], marker: re.Match[str]) -> str:
         case ["picture", chapter, number]:
             files[ROOT / "docs/demo.svg"] = picture(scene(chapter, number).rstrip())
             body = f"![{words['picture']}]({link(ROOT / 'docs/demo.svg', page)})"
+        case ["evidence"]:
+            files[page.with_suffix(".svg")] = evidence.chart(language_of(page))
+            table = evidence.table(list(results()), language_of(page))
+            body = f"![{words['chart']}]({page.stem}.svg)\n\n{table}"
+        case ["evidence", chapter]:
+            about = words["measured"].format(f"../evidence.md#{chapter}")
+            recorded = f"python run.py run {chapter} --recorded"
+            commands = fenced("sh", f"{recorded}\npython run.py eval {chapter} --model local")
+            body = f"{evidence.table([chapter], language_of(page))}\n\n{about}\n\n{commands}"
         case ["translated"]:
             body = words["translated"].format(link(original_of(page), page))
         case ["layers", chapter]:

@@ -3,14 +3,16 @@
 import hashlib
 import json
 import math
+import shlex
 import tempfile
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from threading import Event
 from typing import Any
 
+from common.installed import ROOT
 from common.runtime.display.terminal import Terminal
 from common.runtime.formats.known import how_to_price, read_known
 from common.runtime.formats.stored import read_json
@@ -40,8 +42,7 @@ def evaluate(options: Namespace) -> int:
             raise SetupError(f"{flag} must be above 0 and below a million, and not {value:g}.")
     if options.json and options.json.is_dir():
         raise SetupError(f"{options.json} is a folder. Give --json the name of a file.")
-    names = dict.fromkeys(options.agent or [all_chapters()[-1].short])
-    agents = [find_candidate(name, options.model) for name in names]
+    agents = choose_agents(options)
     home, terminal = find_home(), Terminal()
     home.mkdir(parents=True, exist_ok=True, mode=0o700)  # Conversations are private.
     with tempfile.TemporaryDirectory(prefix="oneloop-tasks-", ignore_cleanup_errors=True) as temp:
@@ -79,6 +80,19 @@ def evaluate(options: Namespace) -> int:
         return code
     unfinished.unlink(missing_ok=True)
     return 0 if all(run.counted for run in runs) else 1
+
+
+def choose_agents(options: Namespace) -> list[Candidate]:
+    """A chapter's tasks come with two agents: without that chapter's mechanism, and with it."""
+    experiment = bundled.read("evidence").get(" ".join(options.tasks))
+    if options.agent or not experiment:
+        names = dict.fromkeys(options.agent or [all_chapters()[-1].short])
+        return [find_candidate(name, options.model) for name in names]
+    ours = f"--with {shlex.quote(ROOT.as_posix())}/"  # The user may be in any folder.
+    return [
+        replace(find_candidate(name.replace("--with ", ours), options.model), name=name)
+        for name in experiment["agents"]
+    ]
 
 
 def get_consent(

@@ -7,6 +7,7 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   coverage    check that the tests reach every line of each idea.py
   browser     use the built site in Chromium
   test-live   run five tasks of `oneloop eval` on the model that you have configured
+  evidence    measure each chapter on the local model, and keep the results and recordings
   bench       measure speed and memory beside two peers
   bench-local measure the local model, beside Ollama if that is on the PATH
   bench-site  measure the built site in Chromium
@@ -50,6 +51,7 @@ TASKS = {
     ),
     "browser": (DEV, ["pytest -q -m browser"]),
     "test-live": (TEST, [f"course eval {LIVE_TASKS}"]),
+    "evidence": (["test", "local"], ["course.evidence.measure"]),
     "bench": (TEST, ["benchmarks .venv/mini/bin/mini"]),
     "bench-local": (["test", "local"], ["benchmarks.local"]),
     "bench-site": (DEV, ["benchmarks.site"]),
@@ -58,7 +60,7 @@ TASKS = {
         [
             "ruff check .",
             "ruff format --check .",
-            f"mypy run.py common course oneloop website examples benchmarks {CHAPTERS}",
+            f"mypy run.py common course oneloop website examples labs benchmarks {CHAPTERS}",
         ],
     ),
     "docs": (DEV, ["course.docs", "mkdocs build --strict"]),

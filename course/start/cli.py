@@ -63,6 +63,14 @@ def run(build: Build, argv: Sequence[str]) -> int:
     try:
         config = load_config(agent.options.provider)
         config.home.mkdir(parents=True, exist_ok=True, mode=0o700)  # Conversations are private.
+        if agent.options.recorded:
+            from course.evidence.recorded import show_recordings
+
+            if is_one_off(agent) or agent.options.demo or agent.options.fault is not None:
+                raise SetupError(
+                    "--recorded only shows saved runs. Drop it, or drop -p and --demo."
+                )
+            return show_recordings(agent, chapter_of(build)[:3], config.home)
         if wants_demo(agent, config):
             return demo_then_offer(build, argv, agent, terminal, config)
         opening = set_up(agent, chapter_of(build), config)

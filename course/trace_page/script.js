@@ -80,7 +80,9 @@ function open(conversation) {
   byId("window").textContent = trace.window
     ? `The window holds ${count(trace.window, "token")}.`
     : "";
-  byId("notice").textContent = trace.scripted ? "Demo: scripted replies, estimated tokens." : "";
+  byId("notice").textContent = trace.scripted
+    ? "Demo: scripted replies, estimated tokens."
+    : (trace.recorded ?? "");
   document.title = byId("title").textContent = `One Loop · ${trace.chapter} · ${trace.id}`;
 }
 

@@ -14,11 +14,11 @@ from common.text import text_in
 from s02_tool_use.details.disk import LINE_GOES_ON, MAX_EDIT
 from s02_tool_use.details.encoding import KEEP, encoding_of
 
-OWN_WORK = "written"  # This stands for a call's id if the model itself made that version.
+OWN_WORK = "written"  # This stands for a page if the model itself made that version.
 
 
 class Seen(WeakKeyDictionary[Conversation, dict[str, dict[str, str]]]):
-    """For each version of each file: the pages that read_file gave, by the id of their call.
+    """For each version of each file: each page that read_file gave, with the id of its call.
 
     Each conversation has its own record, because a child has not seen what its parent read.
     """
@@ -42,7 +42,7 @@ def unread_lines(agent: Agent, version: str, text: str) -> set[int]:
     if OWN_WORK in pages or printed_by_cat in results.values():
         return set()
     unread = set(range(1, len(text.encode("utf-8", KEEP).splitlines()) + 1))
-    for call_id, page in pages.items():
+    for page, call_id in pages.items():
         # A wrapper may have shortened or changed the page on its way to the history.
         for line in set(page.split("\n")) & set(results.get(call_id, page).split("\n")):
             if (number := re.match(r" *(\d+)  ", line)) and not line.endswith(LINE_GOES_ON):

@@ -53,7 +53,7 @@ def sent_for(trial: Trial, prompt: str) -> str:
         trial.agent.system_prompt() == system,
         "a turn leaves the system prompt as it is.",
         f"the prompt {prompt!r} changed the system prompt.",
-        "The first request fixes the system prompt, so later changes never reach the model.",
+        "The system prompt cannot change after the first request.",
         "Putting matches in the system prompt",
     )
     requests = len(trial.api.requests) - before

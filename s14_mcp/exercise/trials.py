@@ -229,7 +229,7 @@ def check_the_first_request(trial: Trial) -> None:
         any(tool["name"] == STOCK for tool in trial.api.requests[0]["tools"]),
         f"{STOCK} is among the first request's tools.",
         "it is not.",
-        "The first request fixes the list for the whole conversation.",
+        "The list cannot change after the first request.",
         TOO_LATE if STOCK in trial.agent.tools else "",
     )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from common.runtime.display.terminal import Terminal
-from course import chapters, exercises
+from course import chapters
 from course.chapters import all_chapters, find_chapter
 from course.docs import pages
 from course.exercises import warm_up

@@ -25,6 +25,7 @@ SHORT_FILE = 1_500  # characters; the model rewrites such a file better than it 
 FEW_LINES = 8  # The model cannot count or add up more than this by eye.
 LINES_LOST = "nothing was written, because lines that must stay would be lost. Use edit_file."
 FAILED = r"ERROR|Nothing matches|exit=1$|exit=(?![01]\b)"  # A test that fails exits with 1.
+LISTED = r"(?m)^- ([\w-]+?)s?:"  # a name in a list, without the s of a plural
 NEEDS_SHELL = (
     r"(?i)\b(run|execute|size|(larg|bigg|small|long|short|new|old)est file|files? .*(est|most))\b"
 )
@@ -45,6 +46,7 @@ class Job:
     text: str = ""  # what read_file showed of it
     must_edit: bool = False  # it is too long for the model to write again, or the model failed to
     left_alone: bool = False
+    looked_up: bool = False  # The model was told to fetch a page that the request names.
 
 
 class Jobs(WeakKeyDictionary[Agent, Job]):
@@ -62,13 +64,17 @@ def add_note(
         job = jobs[agent] = Job(agent.turn, request, kind_of(request, files_in(files)), files)
         if job.kind != "talk" and FILE_TOOLS & set(agent.tools):
             agent.add_text(f"[Files here: {listing(files)}]")
+    look_up = ""
     if job.kind != "talk" and agent.tools and not job.left_alone:
-        note = next_note(agent, job) if job.calls else first_note(agent, job)
+        look_up = look_up_first(agent, job)
+        note = look_up or (next_note(agent, job) if job.calls else first_note(agent, job))
         if note:
             agent.display.note(f"{indent(agent.name)}[The harness says: {note}]")
             agent.add_text(f"[{note}]")
 
     reply = inner(messages)
+    if look_up and job.kind != "question":  # The work on files has not begun yet.
+        return reply
     calls = [block for block in reply if block["type"] == "tool_use"]
     job.calls += calls
     job.read += [str(call["input"].get("path")) for call in calls if call["name"] == "read_file"]
@@ -76,6 +82,16 @@ def add_note(
     if not calls or calls[-1]["name"] not in FILE_TOOLS or len(job.calls) >= MAX_STEPS:
         job.left_alone = True
     return reply
+
+
+def look_up_first(agent: Agent, job: Job) -> str:
+    """The system prompt may list pages, such as skills, and name the tool that fetches them."""
+    for section in [] if job.looked_up else agent.instructions:
+        tool, pages = re.search(r"call (\w+) first", section), re.findall(LISTED, section)
+        if tool and any(re.search(rf"(?i)\b{page}s?\b", job.request) for page in pages):
+            job.looked_up = True
+            return demand(agent, tool[1])
+    return ""
 
 
 def first_note(agent: Agent, job: Job) -> str:

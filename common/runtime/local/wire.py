@@ -70,6 +70,7 @@ class LocalWire(Wire):
         if (room := engine.window - len(tokens)) < SHORTEST_REPLY:
             raise Overflow(OVERFLOW, engine.window)
         options = aids.sampling(request.body, self.aids)
+        options["cache_prompt"] = "cache_control" in request.body
         options["n_predict"] = min(request.body["max_tokens"], MAX_REPLY, room - 1)
 
         with self._busy:  # Subagents and teammates take turns.

@@ -228,8 +228,10 @@ def find_saved(
     for path in saved(home):
         if path.stem == wanted:
             about = header(path)
-            if about.get("scripted"):
-                raise SetupError(f"{wanted} is a demo, and cannot go on. Drop --resume.")
+            if about.get("scripted") or about.get("recorded"):
+                raise SetupError(
+                    f"{wanted} is a demo or a recording, and cannot go on. Drop --resume."
+                )
             if about.get("chapter") == chapter and path.is_relative_to(store):
                 return path
             raise SetupError(

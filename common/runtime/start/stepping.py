@@ -20,19 +20,21 @@ def attach(agent: Agent) -> None:
 def before_model(
     agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
 ) -> list[Block]:
-    lines = [
-        f"about to send {count(len(messages), 'message')} and {count(len(agent.tools), 'tool')}"
-    ]
+    pause(agent, request_lines(messages, len(agent.tools), agent.display.width), "Enter to send ")
+    return inner(messages)
+
+
+def request_lines(messages: list[Message], tools: int, width: int) -> list[str]:
+    lines = [f"about to send {count(len(messages), 'message')} and {count(tools, 'tool')}"]
     first = max(len(messages) - RECENT, 0)
     if first:
         lines.append(f"… {count(first, 'earlier message')}, sent again unchanged")
     for index, message in enumerate(messages[first:], first):
         label = f"[{index}] {message['role']}"
         for block in message["content"]:
-            lines.append(clip(f"{label:<15}{summarise(block)}", agent.display.width - 2))
+            lines.append(clip(f"{label:<15}{summarise(block)}", width - 2))
             label = ""
-    pause(agent, lines, "Enter to send ")
-    return inner(messages)
+    return lines
 
 
 def before_tool(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
