@@ -49,6 +49,7 @@ def standard_flags() -> ArgumentParser:
     add("--demo", action="store_true", help="play the scripted demo; needs no key")
     add("--recorded", action="store_true", help="show a real model's saved runs; needs no model")
     add("--break", dest="fault", metavar="NAME", help="with --demo: make a mistake on purpose")
+    add("--scene", metavar="N", type=positive, help="with --demo: start at this scene")
     add("--step", action="store_true", help="pause before each model call and tool call")
     add("--mine", action="store_true", help="run your finished files in my_agent/, not ours")
     also = "call the build(agent) in this file, after the chapter's; repeat it for several"

@@ -19,6 +19,7 @@ CHAPTER = "s02, 2 or s02_tool_use"
 EXERCISES = {
     "check": "start or check a chapter's warm-up, or see your progress",
     "build": "write a chapter's main functions yourself, and run them in the real agent",
+    "challenge": "find the one mistake that is planted in a chapter's page",
 }
 ABOUT = f"""Run, compare and practise the chapters. With no command, start the finished agent in
 this folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
@@ -26,6 +27,7 @@ this folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
 
 def parser() -> ArgumentParser:
     top = ArgumentParser(prog=ONELOOP.replace("%", "%%"), description=ABOUT)
+    top.add_argument("--version", action="store_true", help="print the version")
     commands = top.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("list", help="list the chapters")
 
@@ -48,6 +50,23 @@ def parser() -> ArgumentParser:
         add("--solution", action="store_true", help="print a solution; your file is left alone")
         add("--watch", action="store_true", help="check again each time that you save")
         add("--reset", action="store_true", help="start over; your old answer is kept beside it")
+
+    add = commands.add_parser(
+        "capstone", help="write a whole agent from an empty file"
+    ).add_argument
+    add("file", nargs="?", type=Path, help="your agent (default: my_capstone/agent.py)")
+    add("--stage", type=positive, metavar="N", help="show and check this stage alone")
+    add("--solution", action="store_true", help="print our agent; your file is left alone")
+
+    add = commands.add_parser("grade", help="mark a class's exercises").add_argument
+    add("folder", type=Path, metavar="DIR", help="it holds a folder for each student")
+    add("--json", type=Path, metavar="FILE", help="write every mark there")
+    add("--csv", type=Path, metavar="FILE", help="the same, for a spreadsheet")
+    add("--seconds", type=positive, default=120, metavar="S", help="for one answer (default: 120)")
+
+    add = commands.add_parser("api", help="serve the Messages API to your own scripts").add_argument
+    add("--model", metavar="M", help="`local` or `you` (default: local, if you have it)")
+    add("--port", type=int, default=0, metavar="N", help="default: any free port")
 
     examples = commands.add_parser("examples", help="put a chapter's examples in the playground")
     examples.add_argument("chapter", help=CHAPTER)
@@ -89,7 +108,7 @@ def main() -> NoReturn:
 
 
 def run(argv: Sequence[str]) -> int:
-    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["run", all_chapters()[-1].name, *argv]
     options = parser().parse_args(argv)
     try:
@@ -106,6 +125,10 @@ def run(argv: Sequence[str]) -> int:
 def carry_out(options: Namespace) -> int:
     # Each command imports its own module, so that `run` reaches its prompt no later for them.
     match options.command:
+        case None:
+            from importlib.metadata import version
+
+            print(f"One Loop {version('oneloop')}")
         case "list":
             for chapter in all_chapters():
                 print(f"{chapter.name:<20}{chapter.heading[1]}")
@@ -115,8 +138,20 @@ def carry_out(options: Namespace) -> int:
             from course.diff import show_diff
 
             show_diff(options.chapter, options.later, options.stat, options.wire, options.all)
-        case "check" | "build":
+        case "check" | "build" | "challenge":
             return do_exercise(options)
+        case "capstone":
+            from course.capstone.command import capstone
+
+            return capstone(options.file, options.stage, options.solution)
+        case "grade":
+            from course.grading.command import grade
+
+            return grade(options)
+        case "api":
+            from course.api import serve_until_stopped
+
+            return serve_until_stopped(options.model, options.port)
         case "examples":
             from course.examples import hand_out_examples
 
@@ -146,18 +181,15 @@ def carry_out(options: Namespace) -> int:
 
 
 def do_exercise(options: Namespace) -> int:
-    from course.exercises.build import BuildExercise
-    from course.exercises.progress import all_exercises, show_progress, watch
-    from course.exercises.warm_up import WarmUp
+    from course.exercises.progress import KINDS, all_exercises, show_progress, watch
 
     if options.chapter is None:
         if options.hint or options.solution or options.reset:
             raise SetupError(f"That needs a chapter, as in: {ONELOOP} {options.command} s01 --hint")
         show_progress()
         return watch(all_exercises()) if options.watch else 0
-    exercise = (BuildExercise if options.command == "build" else WarmUp)(
-        find_chapter(options.chapter)
-    )
+    kind = next(kind for kind in KINDS if kind.verb == options.command)
+    exercise = kind(find_chapter(options.chapter))
     if options.watch:
         exercise.hand_out(Terminal())
         watch([exercise])

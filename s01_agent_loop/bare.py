@@ -49,7 +49,7 @@ def run_tool(call: dict[str, Any]) -> Any:
 
 if __name__ == "__main__":
     if len(sys.argv) != 2 or not os.environ.get("ANTHROPIC_API_KEY"):
-        sys.exit('Usage: ANTHROPIC_API_KEY=... python bare.py "a request". No key? Run code.py.')
+        sys.exit('Usage: python bare.py "a request". With no key, first run: python run.py api')
     client = Anthropic()
     messages: list[Any] = [{"role": "user", "content": sys.argv[1]}]
     status = agent_loop(messages, ask_model, lambda calls: [run_tool(c) for c in calls], 25)

@@ -17,11 +17,11 @@ from common.runtime.wires.providers import PROVIDERS
 from course import cli as course_cli
 from course.exercises import mine
 from course.offline.api import OfflineAPI
+from course.offline.server import serve
 from course.start import cli
 from s01_agent_loop.code import build as s01
 from s03_permissions.details import settings_files
 from tests.helpers import READY, commit
-from tests.loopback import serve
 from tests.machine import skip_when_it_reaches_for_what_is_missing  # noqa: F401
 
 # A shell that runs the tests in the background ignores Ctrl-C, and so would every child of ours.

@@ -33,7 +33,7 @@ def imports(name):
 
 def test_there_is_one_loop():
     outside_exercises = {name for name in files_with(r"def agent_loop") if "/exercise/" not in name}
-    assert outside_exercises == {"common/loop.py"}
+    assert outside_exercises == {"common/loop.py", "course/capstone/solution.py"}
     assert set(imports("common/loop.py")) == {"collections.abc", "typing", "common.types"}
 
 
@@ -48,6 +48,7 @@ def test_only_the_wires_call_an_api():
         *(f"common/runtime/wires/{w}.py" for w in ("messages", "chat")),
         *(f"common/runtime/local/{name}.py" for name in ("engine", "template")),
         "s01_agent_loop/bare.py",
+        "course/capstone/solution.py",
     }
 
 

@@ -7,7 +7,7 @@ from common.agent import Agent
 from common.runtime.system.commands import Process
 from common.text import text_of
 from common.tools import check
-from common.types import Block, Message, Output, SetupError
+from common.types import Block, Message, Output
 from course.demos.demo import Demo
 from course.offline.script import OVERLOADED, Reply, Seen, call
 
@@ -143,10 +143,6 @@ BREAKS = {
 
 
 def find_break(name: str) -> Callable[[Demo], None]:
-    if name not in BREAKS:
-        listed = "".join(f"\n  {known:<20}{play.__doc__}" for known, play in BREAKS.items())
-        raise SetupError(f"There is no break named {name!r}. Choose one of:{listed}")
-
     def announce_and_play(demo: Demo) -> None:
         demo.needs("bash")
         demo.say(f"Broken on purpose. {BREAKS[name].__doc__}")

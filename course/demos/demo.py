@@ -52,11 +52,29 @@ class Demo:
         self.labels: dict[str, str] = {}  # by conversation: the first scene that it took part in
         self.running = ExitStack()
         self._build, self._argv, self._home = build, argv, home
+        self._first_scene, self._pace = 1, self.api.pace
         terminal.stand_in = lambda: self.answers.pop(0) if self.answers else self.other_answers
+
+    def skip_to(self, scene: int) -> None:
+        """A scene needs what the earlier scenes did, so those still play, unseen and at speed."""
+        self._first_scene = scene
+        if scene > 1:
+            self.terminal.note(f"Playing the scenes before scene {scene}, without showing them.")
+            self._show_or_hide()
+
+    def _show_or_hide(self) -> None:
+        hidden = self.terminal.console.quiet = max(len(self.scenes), 1) < self._first_scene
+        self.api.pace = 0 if hidden else self._pace
+        if self.conversations:
+            self.agent.options.step = "--step" in self._argv and not hidden
 
     def say(self, text: str) -> None:
         self.scenes.append(text)
+        if len(self.scenes) == self._first_scene > 1:
+            self._show_or_hide()
         self.terminal.say()
+        if "--step" in self._argv:
+            self.terminal.note(f"--scene {len(self.scenes)} starts here.")
         self.terminal.say("\n".join(f"# {line}" for line in text.splitlines()), "bold blue")
 
     def write(self, path: str, text: str) -> None:
@@ -87,6 +105,8 @@ class Demo:
             demos=self._home / "projects/demos/conversations",  # Kept, so that it can be traced.
         )
         self.conversations.append(agent.conversation.id)
+        if self._first_scene > 1:
+            self._show_or_hide()
         return self.running.enter_context(opening)
 
     def model(self) -> Model:

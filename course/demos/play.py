@@ -26,7 +26,12 @@ All else is real: the SDK, the loop and the tools, in a fresh copy of the sample
 
 
 def play_demo(
-    build: Build, argv: Sequence[str], fault: str | None, terminal: Terminal, config: Config
+    build: Build,
+    argv: Sequence[str],
+    fault: str | None,
+    terminal: Terminal,
+    config: Config,
+    first_scene: int = 1,
 ) -> int:
     """Returns 0, 1 if a check failed, or CANNOT_PLAY if a program is missing."""
     chapter = chapter_of(build)
@@ -39,13 +44,20 @@ def play_demo(
     announce(terminal)
     try:
         with staged(build, argv, terminal, config.home) as demo:
-            play(demo)
+            demo.skip_to(first_scene)
+            try:
+                play(demo)
+            finally:
+                terminal.console.quiet = False
     except CannotPlay as stop:
         terminal.warn(f"{stop}\n{WITHOUT_IT}")
         return CANNOT_PLAY
     except DemoStopped as stop:
         terminal.error(str(stop))
         return stop.code
+    if first_scene > max(len(demo.scenes), 1):
+        scenes = [f"{n:>3}  {clip_line(text, 90)}" for n, text in enumerate(demo.scenes, 1)]
+        raise SetupError("\n".join([f"There is no scene {first_scene}. Choose one of:", *scenes]))
     terminal.say()
     terminal.note(f"Saved for `{ONELOOP} trace`, which opens it all. Add an id to start there:")
     for id, scene in demo.labels.items():

@@ -28,7 +28,9 @@ def english(path: Path) -> dict[str, str]:
     """By section. A generated part counts only as its marker, since both pages get the same."""
     if path.suffix == ".toml":
         build = tomllib.loads(source(path.with_name("build.toml")))
+        challenge = tomllib.loads(source(path.with_name("mistakes.toml")))["challenge"]
         return {
+            "challenge": challenge["symptom"] + challenge["hint"],
             "check.task": ast.get_docstring(ast.parse(source(path.with_name("starter.py")))) or "",
             "check.hint": source(path.with_name("hint.txt")),
             "build.hint": build["hint"],

@@ -6,12 +6,13 @@ import shlex
 import shutil
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from common.installed import ROOT
+from common.ports import Display
 from common.runtime.local.files import LOCAL, find_file, is_local
 from common.runtime.start.config import MODEL, PROVIDER, Config, load_config
 from common.runtime.start.launch import prepare, store_for
@@ -19,6 +20,7 @@ from common.runtime.start.with_files import files_named
 from common.runtime.system.commands import without_keys
 from common.runtime.wires.person import YOU
 from common.types import SetupError
+from course.api import serving
 from course.chapters import find_chapter
 from course.evaluation.bundled import PLAIN_GIT
 from course.evaluation.processes import Confinement, last_line, run_process
@@ -28,11 +30,13 @@ CONFINE = Path(__file__).with_name("confine.py")
 GRACE = 5  # seconds for a chapter to start, and to report after its time is up
 # Python would take an old .pyc for a file that was changed within the same second.
 VARIABLES = PLAIN_GIT | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUTF8": "1"}
+UNATTENDED = {"ONELOOP_YES": "1"}  # Tells a Python file that it need not ask before it acts.
+DIRECT = {"no_proxy": f"127.0.0.1,{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))}"}
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """What an agent reports of one run. A Python file reports no steps, tokens or cost."""
+    """What an agent reports of one run. A Python file reports no cost."""
 
     status: str  # a turn's status, or "timeout" or "crashed"
     said: str  # its answer, or else why it has none
@@ -113,16 +117,23 @@ def run_file(
     home, shown = workspace.parent / "state", [agent.files[0].parent]
     home.mkdir()
     env = environment(without_keys()) | {"ONELOOP_HOME": str(home), MODEL: agent.model_id}
-    if is_local(agent.model_id):
-        shown.append(model := find_file(agent.model_id, walls.home))
-        env[MODEL] = f"{LOCAL}:{model}"
-    elif endpoint := agent.config.endpoint:  # It gets this one key, and no other.
-        provider = endpoint.provider
-        env |= {provider.url_variable: endpoint.url, provider.key_variable: endpoint.key or "none"}
-        env[PROVIDER] = provider.name
-    sandbox = walls.around(workspace, shown, "--share-net", "--bind", str(home), str(home))
-    argv = [*sandbox, sys.executable, *agent.words, "-p", prompt]
-    ended = run_process(argv, workspace, env, "", limits["seconds"])
+    env |= UNATTENDED | DIRECT
+    steps = tokens = None
+    with ExitStack() as stack:
+        api = None
+        if is_local(agent.model_id):  # Our library loads the file, and the SDK calls the API.
+            shown.append(model := find_file(agent.model_id, walls.home))
+            api, variables = stack.enter_context(serving(agent.model_id, Display()))
+            env |= variables | {MODEL: f"{LOCAL}:{model}"}
+        elif endpoint := agent.config.endpoint:  # It gets this one key, and no other.
+            provider, key = endpoint.provider, endpoint.key or "none"
+            env |= {provider.url_variable: endpoint.url, provider.key_variable: key}
+            env[PROVIDER] = provider.name
+        sandbox = walls.around(workspace, shown, "--share-net", "--bind", str(home), str(home))
+        argv = [*sandbox, sys.executable, *agent.words, "-p", prompt]
+        ended = run_process(argv, workspace, env, "", limits["seconds"])
+    if api and api.steps:
+        steps, tokens = api.steps, api.tokens
 
     conversation = None
     for file in home.glob("projects/*/conversations/*.jsonl"):  # if it uses our library
@@ -131,7 +142,7 @@ def run_file(
             conversation = shutil.copyfile(file, kept).stem
     status = {None: "timeout", 0: "finished"}.get(ended.exit_code, "crashed")
     said = ended.stdout if status == "finished" else last_line(ended.stderr)
-    return Attempt(status, said, conversation=conversation)
+    return Attempt(status, said, steps, tokens, conversation=conversation)
 
 
 def environment(inherited: Mapping[str, str]) -> dict[str, str]:

@@ -36,7 +36,14 @@ class Exercise(ABC):
     def solution(self) -> str: ...
 
     @abstractmethod
+    def to_write(self) -> list[str]:
+        """The names of the functions that are the learner's work."""
+
+    @abstractmethod
     def check(self, terminal: Terminal) -> bool: ...
+
+    def shown_solution(self) -> str:
+        return self.solution()
 
     @property
     def translated(self) -> dict[str, Any]:
@@ -61,7 +68,7 @@ class Exercise(ABC):
 
     def work_on(self, hint: bool = False, solution: bool = False, reset: bool = False) -> int:
         if hint or solution:
-            print((self.hint() if hint else self.solution()).strip("\n"))
+            print((self.hint() if hint else self.shown_solution()).strip("\n"))
             return 0
         terminal = Terminal()
         if reset:

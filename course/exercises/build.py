@@ -2,10 +2,8 @@
 
 import ast
 import tomllib
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from textwrap import indent
 from typing import Any
 
 from common.installed import ONELOOP
@@ -15,9 +13,10 @@ from common.runtime.start.config import Config, find_home
 from course.chapters import ROOT, source
 from course.demos.play import CANNOT_PLAY, play_demo
 from course.exercises.answers import Exercise
+from course.exercises.borrowing import functions_in
 from course.exercises.mine import EDITION, FOLDER, Mine, is_finished, original_of, why_outdated
 from course.exercises.trial import on_trial
-from course.exercises.warm_up import checks_in, explain, functions_in, run_in_order
+from course.exercises.warm_up import Marks, checks_in, loads, run_in_order
 from course.offline.api import ENDPOINT
 
 TOP = """# This is your own {original}. Look for YOUR TURN, and write, in this order:
@@ -36,6 +35,7 @@ TOP_IN_VIETNAMESE = """# Đây là bản {original} của riêng bạn. Tìm YOU
 
 class BuildExercise(Exercise):
     verb, folder = "build", FOLDER
+    helps = True  # A failed check names the likely cause.
 
     @property
     def original(self) -> Path:
@@ -56,6 +56,9 @@ class BuildExercise(Exercise):
 
     def solution(self) -> str:
         return source(self.original)
+
+    def to_write(self) -> list[str]:
+        return list(self.text["tasks"])
 
     def starter(self) -> str:
         tasks, lines = self.text["tasks"], self.solution().splitlines()
@@ -109,18 +112,22 @@ class BuildExercise(Exercise):
         terminal.say(f"\nRun it yourself: {ONELOOP} run {self.chapter.short} --mine --model you")
         return True
 
-    def run_trials(self, display: Display) -> bool:
+    def run_trials(
+        self, display: Display, file: Path | None = None, marks: Marks | None = None
+    ) -> bool:
         """With this file alone in place of ours, so that a failure can only come from it."""
-        if why := why_outdated(self.file):
-            display.error(f"✗ {self.file} is left as it is: {why}.")
+        file = file or self.file
+        if why := why_outdated(file):
+            display.error(f"✗ {file} is left as it is: {why}.")
             return False
-        mine = Mine([self.file])
-        with ExitStack() as stack:
-            try:
-                build = stack.enter_context(mine.in_place(self.chapter.folder / "code.py"))
-                trials = checks_in(f"{self.chapter.name}.exercise.trials")
-            except (Exception, SystemExit) as error:
-                problem = indent(explain(error, self.file, mine), "  ")
-                display.error(f"✗ {self.file} does not load.\n{problem}")
-                return False
-            return run_in_order(trials, partial(on_trial, build), self.file, mine, display)
+        mine, builds, trials = Mine([file]), [], []
+        mine.helps = self.helps
+
+        def load() -> None:
+            builds.append(mine.load_chapter(self.chapter.folder / "code.py"))
+            trials.extend(checks_in(f"{self.chapter.name}.exercise.trials"))
+
+        with mine.importing():
+            return loads(self, load, file, mine, display) and run_in_order(
+                trials, partial(on_trial, builds[0]), file, mine, display, marks
+            )

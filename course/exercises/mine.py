@@ -99,27 +99,37 @@ class Mine(Watch):
 
     @contextmanager
     def in_place(self, code: Path) -> Iterator[Callable[[Agent], None]]:
-        """Import every chapter afresh, and give the `build` in this code.py. Then put ours back."""
+        with self.importing():
+            yield self.load_chapter(code)
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """Import every chapter afresh, with the learner's files. Then put our modules back."""
         ours, our_hook = forget_chapters(), threading.excepthook
         sys.meta_path.insert(0, self)
         threading.excepthook = lambda _: None  # The watch has reported it, with the line.
         try:
-            # The first chapter's exercise is the loop itself.
-            if file := self.ideas.pop(f"{chapters()[0]}.idea", None):
-                sys.modules["my_loop"] = loop = ModuleType("my_loop")
-                self.load(file, loop)
-                vars(common.agent)["agent_loop"] = loop.agent_loop
-            spec = spec_from_file_location("my_wiring", code)
-            assert spec and spec.loader
-            sys.modules[spec.name] = wiring = module_from_spec(spec)
-            spec.loader.exec_module(wiring)
-            yield wiring.build
+            yield
         finally:
             self.over = True
             sys.meta_path.remove(self)
             forget_chapters()
             sys.modules.update(ours)
             vars(common.agent)["agent_loop"], threading.excepthook = agent_loop, our_hook
+
+    def load_chapter(self, code: Path) -> Callable[[Agent], None]:
+        """Returns the `build` in this code.py."""
+        # The first chapter's exercise is the loop itself.
+        if file := self.ideas.pop(f"{chapters()[0]}.idea", None):
+            sys.modules["my_loop"] = loop = ModuleType("my_loop")
+            self.load(file, loop)
+            vars(common.agent)["agent_loop"] = loop.agent_loop
+        spec = spec_from_file_location("my_wiring", code)
+        assert spec and spec.loader
+        sys.modules[spec.name] = wiring = module_from_spec(spec)
+        spec.loader.exec_module(wiring)
+        build: Callable[[Agent], None] = wiring.build
+        return build
 
 
 def forget_chapters() -> dict[str, ModuleType]:

@@ -28,6 +28,7 @@ class Watch:
         self.mistakes: list[str] = []
         self.unwritten = ""  # a function that was called before it was written
         self.fell_off = ""  # the last function that ended with no `return`, though it needs one
+        self.helps = True  # False if the learner is meant to find the cause alone
         self.over = False  # once set, each of their loops ends at its next round
 
     def load(self, path: Path, module: ModuleType, moved: dict[str, str] | None = None) -> None:

@@ -15,15 +15,17 @@ from common.runtime.display.terminal import Terminal
 from course.chapters import ROOT, all_chapters
 from course.exercises.answers import Exercise
 from course.exercises.build import BuildExercise
+from course.exercises.challenge import Challenge
 from course.exercises.mine import is_finished, why_outdated
 from course.exercises.warm_up import WarmUp, run_checks
 
 DONE, NEW = "✓ done", "not started"
 STYLES = {DONE: "green", NEW: "dim"}
+KINDS = WarmUp, BuildExercise, Challenge
 
 
 def all_exercises() -> list[Exercise]:
-    return [kind(chapter) for chapter in all_chapters() for kind in (WarmUp, BuildExercise)]
+    return [kind(chapter) for chapter in all_chapters() for kind in KINDS]
 
 
 def state_of(exercise: Exercise) -> str:
@@ -44,18 +46,18 @@ def state_of(exercise: Exercise) -> str:
 def show_progress() -> None:
     terminal = Terminal()
     states = {exercise: state_of(exercise) for exercise in all_exercises()}
-    terminal.say(f"{'Chapter':<20}{'Warm-up':<14}Build", "bold")
+    terminal.say(f"{'Chapter':<20}{'Warm-up':<14}{'Build':<17}Challenge", "bold")
     for chapter in all_chapters():
-        warm_up, page = states[WarmUp(chapter)], states[BuildExercise(chapter)]
+        warm_up, page, challenge = (states[kind(chapter)] for kind in KINDS)
         style = STYLES.get(page, "") if warm_up in (page, NEW) or page == DONE else ""
-        terminal.say(f"{chapter.name:<20}{warm_up:<14}{page}", style)
+        terminal.say(f"{chapter.name:<20}{warm_up:<14}{page:<17}{challenge}", style)
 
-    done = [exercise for exercise, state in states.items() if state == DONE]
-    built, total = (
-        sum(isinstance(exercise, BuildExercise) for exercise in done),
+    done, total = (
+        [exercise.verb for exercise in states if states[exercise] == DONE],
         len(all_chapters()),
     )
-    terminal.say(f"\nWarm-ups: {len(done) - built} of {total}. Built: {built} of {total}.")
+    counts = [f"{done.count(kind.verb)} of {total}" for kind in KINDS]
+    terminal.say("\nWarm-ups: {}. Built: {}. Challenges: {}.".format(*counts))
     terminal.say(f"Next: {next_step(states)}", "bold")
 
 
@@ -65,7 +67,7 @@ def next_step(states: dict[Exercise, str]) -> str:
         warm_up, page = WarmUp(chapter), BuildExercise(chapter)
         if states[page] != DONE:
             return (warm_up if states[page] == NEW and states[warm_up] != DONE else page).command
-    return f"{ONELOOP} --mine, which starts the agent that you have built."
+    return f"{ONELOOP} --mine, which starts the agent that you have built. Then: {ONELOOP} capstone"
 
 
 def watch(exercises: Sequence[Exercise]) -> NoReturn:

@@ -18,6 +18,7 @@ from common.runtime.display.terminal import Terminal
 from common.runtime.system.current import SYSTEM
 from course.chapters import Chapter, source
 from course.exercises.answers import Exercise
+from course.exercises.borrowing import borrowed, functions_in
 from course.exercises.checking import Unmet
 from course.exercises.mistakes import Watch
 
@@ -47,22 +48,36 @@ class WarmUp(Exercise):
     def solution(self) -> str:
         return source(self.chapter.folder / "exercise/solution.py")
 
+    def to_write(self) -> list[str]:
+        functions = functions_in(ast.parse(self.starter())).items()
+        return [name for name, code in functions if "NotImplementedError" in ast.unparse(code)]
+
     def check(self, terminal: Terminal) -> bool:
         return run_checks(self.chapter, self.file, terminal)
 
 
-def practise(chapter: Chapter, hint: bool, solution: bool) -> int:
-    return WarmUp(chapter).work_on(hint, solution)
+class Marks(list[bool]):
+    """Whether each check has passed, so far. A run that is given these goes on after them."""
 
 
-def run_checks(chapter: Chapter, path: Path, terminal: Display) -> bool:
+def run_checks(chapter: Chapter, path: Path, terminal: Display, marks: Marks | None = None) -> bool:
     watch = Watch()
     sys.modules["my_exercise"] = work = ModuleType("my_exercise")
-    if problem := attempt(partial(watch.load, path, work, MOVED), path, watch):
-        terminal.error(f"✗ {path} does not load.\n{indent(problem, '  ')}")
+    if not loads(WarmUp(chapter), partial(watch.load, path, work, MOVED), path, watch, terminal):
         return False
     checks = checks_in(f"{chapter.name}.exercise.checks")
-    return run_in_order(checks, lambda: nullcontext(work), path, watch, terminal)
+    return run_in_order(checks, lambda: nullcontext(work), path, watch, terminal, marks)
+
+
+def loads(
+    exercise: Exercise, load: Callable[[], object], path: Path, watch: Watch, display: Display
+) -> bool:
+    if name := borrowed(path, exercise.solution(), exercise.to_write()):
+        display.error(f"✗ {path} imports {name}, which holds our solution. Write your own.")
+        return False
+    if problem := attempt(load, path, watch):
+        display.error(f"✗ {path} does not load.\n{indent(problem, '  ')}")
+    return not problem
 
 
 def checks_in(module: str) -> list[Check]:
@@ -76,23 +91,27 @@ def run_in_order(
     path: Path,
     watch: Watch,
     display: Display,
+    marks: Marks | None = None,
 ) -> bool:
     """Up to the first that fails: one problem at a time."""
+    marks = Marks() if marks is None else marks
 
     def run(check: Check) -> None:
         with given() as subject:
             check(subject)
 
-    for number, check in enumerate(checks, 1):
+    for number, check in enumerate(checks[len(marks) :], len(marks) + 1):
         title = f"{number}/{len(checks)} {check.__doc__}"
         if hasattr(check, "starts_a_process") and not SYSTEM.runs_programs:
             display.warn(f"- {title}\n  Not run. {SYSTEM.how_to_get('python')}")
             continue
         watch.mistakes, watch.fell_off = [], ""
-        if problem := attempt(partial(run, check), path, watch):
+        problem = attempt(partial(run, check), path, watch)
+        marks.append(not problem)
+        if problem:
             watch.over = True
             display.error(f"✗ {title}")
-            if not watch.unwritten:
+            if watch.helps and not watch.unwritten:
                 problem += "\n" + field("Where", where(check, path))
             display.say(indent(problem, "  "))
             return False
@@ -134,7 +153,8 @@ def explain(error: BaseException, path: Path, watch: Watch | None = None) -> str
         return field("Expected", "your code runs with no error.") + "\n" + field("Happened", cause)
     fields = {"Expected": error.expected, "Happened": error.happened}
     fields["Cause"] = cause = watch.mistakes[0] if watch.mistakes else ""
-    if not cause.startswith(("NameError", "AttributeError")):  # After a typo, a guess misleads.
+    is_typo = cause.startswith(("NameError", "AttributeError"))  # Then a guess would mislead.
+    if watch.helps and not is_typo:
         fields["Why"] = error.why
         fields["Note"] = "" if watch.fell_off in error.happened else watch.fell_off
         fields["Mistake"] = error.mistake and f'perhaps the lesson\'s "{error.mistake}".'
@@ -152,14 +172,3 @@ def where(check: Check, path: Path) -> str:
         for name in getattr(check, "about", ())
     ]
     return f"{path}, in {' or '.join(names)}" if names else str(path)
-
-
-def functions_in(node: ast.Module | ast.ClassDef) -> dict[str, ast.FunctionDef]:
-    """By name, which for a method is `Class.method`."""
-    found = {}
-    for child in node.body:
-        if isinstance(child, ast.FunctionDef):
-            found[child.name] = child
-        elif isinstance(child, ast.ClassDef):
-            found |= {f"{child.name}.{name}": f for name, f in functions_in(child).items()}
-    return found

@@ -16,6 +16,13 @@ from course.offline.script import Failure, Reply, Seen, Step, blocks_of
 
 # The reserved name .invalid can never lead to a real host.
 ENDPOINT = Endpoint("http://offline-api.invalid", "none", "the demo")
+Answer = tuple[int, dict[str, str], Iterator[bytes]]  # an HTTP status, the headers and the body
+AS_JSON, AS_STREAM = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
+
+
+def refusal(failure: Failure) -> Answer:
+    body = {"type": "error", "error": {"type": failure.type, "message": failure.message}}
+    return failure.status, AS_JSON | failure.headers, iter([json.dumps(body).encode()])
 
 
 class OfflineAPI:
@@ -52,8 +59,8 @@ class OfflineAPI:
 
         return Model(ENDPOINT, httpx2.MockTransport(handle))
 
-    def respond(self, request: dict[str, Any]) -> tuple[int, dict[str, str], Iterator[bytes]]:
-        """The status, headers and body that answer one POST to /v1/messages."""
+    def respond(self, request: dict[str, Any]) -> Answer:
+        """Answer one POST to /v1/messages."""
         self.requests.append(request)
         try:
             prefix, sizes = self._check(request)
@@ -61,21 +68,17 @@ class OfflineAPI:
         except rules.Rejected as error:
             self.rejections.append(str(error))
             step = Failure(400, "invalid_request_error", str(error))
-        headers = {"content-type": "application/json"}
         if isinstance(step, Failure):
-            body = {"type": "error", "error": {"type": step.type, "message": step.message}}
-            return step.status, headers | step.headers, iter([json.dumps(body).encode()])
+            return refusal(step)
 
         with self._lock:
             response = self._response(request, step, prefix, sizes)
         if not request.get("stream"):
-            return 200, headers, iter([json.dumps(response).encode()])
-        headers = {"content-type": "text/event-stream"}
-        return 200, headers, stream.events(response, step.breaks, self.pace)
+            return 200, AS_JSON, iter([json.dumps(response).encode()])
+        return 200, AS_STREAM, stream.events(response, step.breaks, self.pace)
 
     def _check(self, request: dict[str, Any]) -> tuple[rules.Prefix, dict[str, int]]:
-        rules.check_parameters(request)
-        rules.check_history(request["messages"])
+        rules.check_request(request)
         prefix, sizes = rules.check_signatures(request)
         if request["messages"][-1]["role"] == "assistant" and prefix.digest not in self._paused:
             raise rules.Rejected("the last message must not be the assistant's")

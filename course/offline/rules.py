@@ -42,10 +42,23 @@ class Prefix:
         return hashlib.sha256(f"{self.digest}{thinking}".encode()).hexdigest()[:32]
 
 
+def check_request(request: dict[str, Any]) -> None:
+    try:
+        check_parameters(request)
+        check_history(request["messages"])
+    except KeyError as error:
+        raise Rejected(f"a message, a block or a tool lacks the field {error}") from None
+    except (TypeError, AttributeError, ValueError):
+        shape = '{"role": ..., "content": text or a list of blocks}'
+        raise Rejected(f"a field has the wrong type. A message is {shape}") from None
+
+
 def check_parameters(request: dict[str, Any]) -> None:
     for name in ("model", "max_tokens", "messages"):
         if not request.get(name):
             raise Rejected(f"{name}: this field is required")
+    if not isinstance(request["max_tokens"], int) or request["max_tokens"] < 1:
+        raise Rejected("max_tokens: must be a whole number from 1 up")
     for name in {"temperature", "top_p", "top_k"} & set(request):
         raise Rejected(f"{name}: this parameter is not supported")
     if request.get("tool_choice", {}).get("type") in ("any", "tool"):
@@ -112,6 +125,8 @@ def check_block(where: str, role: str, block: Block) -> None:
     if "data" in source and image_type(b64decode(source["data"])) != source["media_type"]:
         raise Rejected(f"{where}: the image is not of the type {source['media_type']}")
     if block["type"] == "tool_result":
+        if not isinstance(block.get("content", ""), str | list):
+            raise Rejected(f"{where}: a tool_result's content must be text, or a list of blocks")
         if block.get("is_error") and not block.get("content"):
             raise Rejected(f"{where}: a tool_result that is an error must have content")
         for part in block["content"] if isinstance(block.get("content"), list) else []:

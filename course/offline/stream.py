@@ -10,12 +10,10 @@ from common.types import Block
 
 
 def events(response: dict[str, Any], breaks: str, pace: float) -> Iterator[bytes]:
-    usage, blocks = response["usage"], response["content"]
-    opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
-    yield event("message_start", message=response | opening)
-    for index, block in enumerate(blocks):
+    yield opening(response)
+    for index, block in enumerate(response["content"]):
         start, deltas = split(block)
-        last = index == len(blocks) - 1
+        last = index == len(response["content"]) - 1
         if last and (breaks or (response["stop_reason"] == "max_tokens" and "input" in block)):
             deltas = deltas[: (len(deltas) + 1) // 2]
         yield event("content_block_start", index=index, content_block=start)
@@ -31,9 +29,17 @@ def events(response: dict[str, Any], breaks: str, pace: float) -> Iterator[bytes
     if breaks == "overloaded":
         yield event("error", error={"type": "overloaded_error", "message": "Overloaded"})
     if not breaks:
-        delta = {name: response[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
-        yield event("message_delta", delta=delta, usage={"output_tokens": usage["output_tokens"]})
-        yield event("message_stop")
+        yield closing(response, {"output_tokens": response["usage"]["output_tokens"]})
+
+
+def opening(response: dict[str, Any]) -> bytes:
+    empty = {"content": [], "stop_reason": None, "usage": response["usage"] | {"output_tokens": 0}}
+    return event("message_start", message=response | empty)
+
+
+def closing(response: dict[str, Any], usage: dict[str, int]) -> bytes:
+    delta = {name: response[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
+    return event("message_delta", delta=delta, usage=usage) + event("message_stop")
 
 
 def split(block: Block) -> tuple[Block, list[Block]]:

@@ -19,7 +19,7 @@ from common.runtime.display.terminal import Terminal
 from common.runtime.local.files import LOCAL, find_file, is_local
 from common.runtime.local.wire import LocalWire
 from common.runtime.start.config import COURSE_ENV, Config, how_to_connect, load_config
-from common.runtime.start.launch import Build, chapter_of, file_of, opened, prepare
+from common.runtime.start.launch import Build, chapter_of, file_of, folder_of, opened, prepare
 from common.runtime.system.commands import lacking
 from common.runtime.wires.person import YOU, PersonWire
 from common.runtime.wires.providers import ANTHROPIC
@@ -109,11 +109,17 @@ def run_mine(build: Build, argv: Sequence[str]) -> int:
 def demo_then_offer(
     build: Build, argv: Sequence[str], agent: Agent, terminal: Terminal, config: Config
 ) -> int:
+    from course.chapters import Chapter
+    from course.demos.breaks import BREAKS
     from course.demos.play import play_demo
+    from course.exercises.challenge import show_break
 
-    code = play_demo(build, argv, agent.options.fault, terminal, config)
+    options = agent.options
+    if options.fault is not None and options.fault not in BREAKS:
+        return show_break(Chapter(folder_of(build)), options.fault, terminal)
+    code = play_demo(build, argv, options.fault, terminal, config, options.scene or 1)
     terminal.stand_in = None
-    if code or agent.options.demo or agent.options.fault is not None:
+    if code or options.demo or options.scene or options.fault is not None:
         return code
     answer = (terminal.ask(terminal.say, OFFER, agent.cancel) or "").strip().lower()
     if answer in ("p", "play", "y", "yes"):
@@ -138,7 +144,7 @@ def wants_demo(agent: Agent, config: Config) -> bool:
         raise SetupError(f"{' and '.join(chosen)} cannot go together. Give one at a time.")
     if options.output_format == "json" and not is_one_off(agent):
         raise SetupError("--output-format json describes one turn. Add -p TEXT.")
-    if options.demo or options.fault is not None:
+    if options.demo or options.scene or options.fault is not None:
         if own_work:
             others = ", ".join([*chosen, "-p", "--workspace", "--continue and --resume"])
             raise SetupError(

@@ -20,7 +20,6 @@ BY_HAND = """    waiting = []
 """
 
 BUILD_WRONG = [
-    ("Checking the path as text", "os.path.realpath(", "("),
     ("Checking the path as text", INSIDE, "str(path).startswith(str(folder.resolve()))"),
     ("~/no-such-file leads to", "os.path.expanduser(path)", "path"),
     ("a Path", "Path(os.path.realpath", "(os.path.realpath"),
@@ -28,26 +27,12 @@ BUILD_WRONG = [
     ("an edit in a readable folder", 'if kind == "read" else', "if True else"),
     ("the workspace itself", INSIDE, "folder.resolve() in path.parents"),
     ("only the approved file", "path == call.marks.get(APPROVED)", "APPROVED in call.marks"),
-    ("Replacing the first match", SECOND, "False"),
-    ("'old_text': 'aa'", SECOND, "len(pattern.findall(text)) > 1"),
     ("holds 'bulk = 10'", "nearest_lines(text, old_text) or ", ""),
     ("a PermissionError that holds", "raise PermissionError", "raise ValueError"),
-    ("Letting `only_reads` raise", "except Exception:", "except LookupError:"),
     ("effect is external", '.kind == "read"', '.kind not in ("edit", "command")'),
     ("a new tool", 'check(agent, call).effect.kind == "read"', 'call["name"] == "read_file"'),
-    (
-        "Running all the reads first",
-        "groupby(calls,",
-        "groupby(sorted(calls, key=lambda c: not only_reads(agent, c)),",
-    ),
     ("ran beside", "if reads:", "if True:"),
     ("did not start", "if reads:", "if False:"),
-    (
-        "Returning outputs as they finish",
-        *AS_COMPLETED,
-        MAP,
-        "yield from (f.result() for f in as_completed([pool.submit(run, c) for c in group]))",
-    ),
     ("at most 8", "ThreadPoolExecutor(MAX_TOGETHER)", "ThreadPoolExecutor(len(calls))"),
     ("Do not collect", "yield from map(run, group)", "yield from list(map(run, group))"),
     ("each call gets its result", "yield from map(run, group)", "yield run(next(group))"),

@@ -1,25 +1,7 @@
-ALARM = """    for need in needs:
-        if need.alarm:
-            return Decision("ask", need.alarm)
-"""
-RUN = '    if decision.verdict == "allow":\n        return inner(call)\n'
 HARMLESS = 'return need.harmless or bool(matching_rule(policy, "allow", [need]))'
 
 BUILD_WRONG = [
-    ("Listing dangerous words", HARMLESS, 'return "shutdown" not in str(need)'),
-    (
-        "Judging only the start of the line",
-        "in needs if not is_allowed",
-        "in needs[:1] if not is_allowed",
-    ),
     ("the only need that is not allowed", ", lacking)", ")"),
-    ("Letting the agent edit its own rules", ALARM, ""),
-    (
-        "Putting the rule in the system prompt",
-        RUN,
-        "    agent.instructions.append(decision.reason)\n    return inner(call)\n",
-    ),
-    ("give `inner` the marked call", "call = call.marked(", "call.marked("),
     ("InterruptedError", "stop_if_cancelled(agent)  #", "#"),
     ("you logged []", "    log(agent, call, decision)\n", ""),
     ("not today", ": {decision.reason}", ": Read(./secret.txt)"),

@@ -1,4 +1,3 @@
-BLOCK = 'block="\\n".join(r.block for r in reactions if r.block)'
 REWRITE = "call = replace(rewritten, marks=call.marks)"
 RUN_ALL = "run_all([hook for hook in hooks.registered if hook.wants(event)], event)"
 PERMISSIONS = "    permissions = [r.permission for r in reactions]\n"
@@ -19,7 +18,6 @@ ONE_BY_ONE = """    total, halts = Reaction(), []
 """
 
 BUILD_WRONG = [
-    ("Using only the last reaction", BLOCK, 'block=reactions[-1].block if reactions else ""'),
     ("if two hooks say nothing", " if r.block)", ")"),
     ("if no hook wants the event", " if hook.wants(event)", ""),
     ("the last new input, {}", "if r.args is not None", "if r.args"),
@@ -27,12 +25,6 @@ BUILD_WRONG = [
     ("an event with no halt", "hooks.halt = hooks.halt or ", "hooks.halt = "),
     ("after a halt", "before.block or agent.shared(Hooks).halt", "before.block"),
     ("`inner` is given that call", REWRITE, "pass"),
-    (
-        "Changing the input, but keeping the old effect",
-        REWRITE,
-        "call = replace(call, args=before.args)",
-    ),
-    ("even {} replaces", "if before.args is not None:", "if before.args:"),
     (
         "in one list",
         RUN_ALL,

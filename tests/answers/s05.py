@@ -1,6 +1,5 @@
 STORE = '    agent.state["plan"] = todos\n'
 ADD = 'agent.add_text(f"{REMINDER}\\n{checklist(agent)}")'
-REMINDED = ' or text_of(message["content"]).startswith(REMINDER)'
 FORWARDS = """    since = 0
     for message in messages:
         names = [b["name"] for b in message["content"] if b["type"] == "tool_use"]
@@ -12,31 +11,17 @@ FORWARDS = """    since = 0
 """
 
 BUILD_WRONG = [
-    ("Storing the list before checking it", "    started = [", f"{STORE}    started = ["),
-    (
-        "Keeping the plan in the system prompt",
-        STORE,
-        f"{STORE}    agent.instructions.append(checklist(agent))\n",
-    ),
     ("Keeping the plan in the system prompt", ADD, "agent.conversation.system += checklist(agent)"),
-    (
-        "Removing the reminder afterwards",
-        ADD,
-        f"{ADD}; return (inner(messages), messages.pop())[0]",
-    ),
     (
         "Removing the reminder afterwards",
         ADD,
         'messages = [*messages, {"role": "user", "content": REMINDER + checklist(agent)}]',
     ),
-    ("Not counting from the last reminder", REMINDED, ""),
     ("Not counting from the last reminder", "{REMINDER}\\n", "Your plan:\\n"),
-    ("Reminding when nothing is open", "if is_open and ", "if "),
     ("Reminding when nothing is open", "if is_open and ", "if plan(agent) and "),
     ("is accepted", "len(started) > 1", "len(started) != 1"),
     ("shown to the user", "    show(agent)\n", ""),
     ("0, if the plan has just", 'steps += message["role"] == "assistant"', "steps += 1"),
-    ("a file that holds", REMINDED, " or REMINDER in str(message)"),
     ("reminded after 6 steps", ">= PATIENCE", "> PATIENCE"),
     ("an item in_progress", '!= "completed" for todo in plan', '== "pending" for todo in plan'),
     ("holds checklist(agent)", "\\n{checklist(agent)}", ""),

@@ -1,4 +1,3 @@
-STEPS = "    child.max_steps = min(parent.max_steps, kind.max_steps)\n"
 TOOLS = "{n: tool for n, tool in child.tools.items() if kind.allows(n, *tool.aliases)}"
 LOOK = "child.around_tool.append(look_only)"
 HOOK = "    add_stop_hook(child, kind)\n"
@@ -8,24 +7,10 @@ LAST = "child.tools, child.around_turn, child.max_steps = {}, [], 1"
 
 BUILD_WRONG = [
     (
-        "Building the child without the parent's wrappers",
-        STEPS,
-        STEPS + "    child.around_tool = []\n",
-    ),
-    (
-        "Passing on the parent's history",
-        STEPS,
-        STEPS + "    child.messages.extend(parent.messages)\n",
-    ),
-    (
         "Passing on the parent's history",
         "child.run(prompt,",
         'child.run(f"{agent.messages} {prompt}",',
     ),
-    ("Letting children delegate", "in child.tools.items()", "in parent.tools.items()"),
-    ("Making a child read-only by its list of tools", LOOK, 'child.tools.pop("write_file", None)'),
-    ("Returning unfinished work with no label", LABEL, "last_words(child)"),
-    ("must go around the gate", LOOK, "child.around_tool.insert(0, look_only)"),
     ("another type can still write", "if kind.read_only:", "if True:"),
     ("read_file's aliases", "kind.allows(n, *tool.aliases)", "kind.allows(n)"),
     ("the child has 99", "min(parent.max_steps, kind.max_steps)", "kind.max_steps"),

@@ -1,27 +1,11 @@
 LOAD = "    return page(skills[name], fill_for_the_model(agent, skills[name]))"
 LOOK_UP = "    if name not in skills:"
-VISIBLE = "{name: skill for name, skill in agent.shared(Skills).items() if skill.for_model}"
-FOLDER = "\\n\\n[Paths in the skill {skill.name} start from {skill.folder}]"
 OFFER = 'agent.instructions.append(f"{INSTRUCTIONS}\\n{catalogue(listed)}")'
 COMMAND = 'agent.slash_commands.setdefault(f"/{name}", as_command(skill))'
 READABLE = "agent.folders.readable += folders_of(agent, skills.values())"
 RUN = "return agent.run(page(skill, body))"
 
 BUILD_WRONG = [
-    (
-        "Adding the loaded body to the system prompt",
-        LOAD,
-        '    agent.instructions.append(skills[name].body)\n    return "Loaded."',
-    ),
-    (
-        "Joining the name to a path",
-        LOOK_UP,
-        '    file = agent.workspace / ".claude/skills" / name / "SKILL.md"\n'
-        "    if name not in skills and file.exists():\n"
-        "        return file.read_text()\n" + LOOK_UP,
-    ),
-    ("Leaving the folder out of the page", FOLDER, ""),
-    ("Checking `for_model` only in the list", VISIBLE, "agent.shared(Skills)"),
     ("the dict holds none", "skills = agent.shared(Skills)\n", "skills = {}\n"),
     ("Every request would pay", "name: skill.description", "name: skill.description + skill.body"),
     ("no line for `deploy`", "skills.items() if skill.for_model", "skills.items()"),
@@ -29,7 +13,6 @@ BUILD_WRONG = [
     ("the agent has no load_skill", " and load_skill.name in agent.tools", ""),
     ("covers the folder", READABLE, "pass"),
     ("`style` is not for_user", "if skill.for_user:", "if True:"),
-    ("replaced the command", COMMAND, 'agent.slash_commands[f"/{name}"] = as_command(skill)'),
     ("the argument `body`", 'f"{body}', 'f"{skill.body}'),
     ("the page of `tea`", LOAD, "    return fill_for_the_model(agent, skills[name])"),
     ("that fill_for_the_model gives", LOAD, "    return page(skills[name], skills[name].body)"),

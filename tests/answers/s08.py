@@ -1,6 +1,4 @@
 NEW = '[{"role": "user", "content": content}]'
-REPLACE = f"agent.conversation.replace({NEW})"
-SPLIT = "    seen, unseen = split(agent.messages)\n"
 WALK = """    end = len(messages)
     while end and messages[end - 1]["role"] != "assistant":
         end -= 1
@@ -13,28 +11,12 @@ NOTE = "    note_request(agent)\n"
 LET_OUT = 'if halt.reason in ("cancelled", "limit"):'
 
 BUILD_WRONG = [
-    ("Keeping the last few messages", NEW, NEW + " + agent.messages[-3:]"),
-    ("Summarising unseen results", "summarise(agent, seen,", "summarise(agent, agent.messages,"),
-    (
-        "Clearing the history before the summary arrives",
-        SPLIT,
-        SPLIT + "    before = len(agent.messages)\n    agent.messages.clear()\n",
-        "count(len(agent.messages),",
-        "count(before,",
-    ),
-    ("Making a new list", REPLACE, f"agent.conversation.messages = {NEW}"),
-    (
-        "Retrying until it fits",
-        GIVE_UP + AGAIN,
-        "        compact(agent)\n        return make_room(agent, inner, messages) #",
-    ),
     ("and then a reminder", WALK, "    end = len(messages) - 1\n"),
     (
         "a flat list",
         '[block for message in messages[end:] for block in message["content"]]',
         "messages[end:]",
     ),
-    ("would compact again", REPLACE, f"agent.messages[:] = {NEW}"),
     ("flat list of text blocks", "unseen_as_text(agent, seen, unseen)", "unseen"),
     ("from exact_facts", "exact_facts(agent, unseen) + ", ""),
     ("had ended with no `return`", "    return True\n", ""),

@@ -1,4 +1,3 @@
-RUN = '    return inner(replace(turn, prompt="\\n\\n".join([turn.prompt, *recalled])))\n'
 LABEL = 'f"[Your note {name}, from memory]\\n{text}"'
 NEW = "if label(name, text) not in earlier}"
 LAST_LINE = "def label("
@@ -42,18 +41,9 @@ def add_matches(agent, inner, turn):
 def label("""
 
 BUILD_WRONG = [
-    (
-        "Putting matches in the system prompt",
-        RUN,
-        "    agent.instructions += recalled\n    return inner(turn)\n",
-    ),
-    ("Listing every note", "in names[:MAX_LISTED]]", "in names]"),
-    ("Adding the same note at each turn", NEW, "}"),
     ("Adding the same note at each turn", "in agent.messages)", "in agent.messages[-2:])"),
     ("Adding the same note at each turn", "not in earlier}", "not in str(agent.messages)}"),
-    ("Leaving out the label", LABEL, "text"),
     ("Leaving out the label", "recalled = [label(name, text) for", "recalled = [text for"),
-    ("a corrected note is sent again", NEW, "if name not in earlier}"),
     (
         "once it has left the history",
         NEW,

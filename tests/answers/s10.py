@@ -57,8 +57,6 @@ def in_transaction(begin):
 
 
 BUILD_WRONG = [
-    (RACE, TAKE, f"        with self.open() as db:\n{TAKE}"),
-    ("Treating a failed task as finished", "!= 'completed'", "NOT IN ('completed', 'failed')"),
     (
         "Treating a failed task as finished",
         "AND {READY}",
@@ -66,15 +64,12 @@ BUILD_WRONG = [
         "            # CROSS JOIN",
         f"            busy = {BUSY!r}  #",
     ),
-    ("Allowing a cycle", "cycle := find_cycle(db, id, needs)", "cycle := [id] * (id in needs)"),
-    ("Comparing only the owner's name", MINE, 'task["owner"] == self.owner'),
     ("mai, in the same program", MINE, 'task["run"] == self.run.id'),
     ("think that your program has died", TAKE, OWN_UPDATE),
     ("a program that is alive", " and not is_alive(self.store, run)", ""),
     ("before you yield", YIELD, "", "            # A program that holds", f"{YIELD}            #"),
     ("a second inside the first", TAKE, f"            with self.open() as db:\n    {TAKE}"),
     ("the checks in `update`", CHANGE, f"        with self.open() as db:\n{CHANGE}"),
-    ("Half done.", "INSERT OR IGNORE INTO tasks", "REPLACE INTO tasks"),
     ("has the needs 'poster'", 'db.execute("DELETE FROM needs WHERE task = ?", [id])', ""),
     ("a need that does not exist", "find(db, needed)", "pass"),
     ("to complete a pending task", 'if status == "completed" and', "if False and"),

@@ -4,7 +4,6 @@ EXPECT = '    agent.inbox.expect(f"job {id}")'
 KILL = "        SYSTEM.kill_group(process)  #"
 REST = "time.sleep(0.05)"
 OVER = "        job.over.set()\n"
-RESULT = '{"type": "tool_result", "tool_use_id": "toolu_01", "content": text}'
 DELIVER = """    while not inbox.empty():
         messages.append({"role": "user", "content": [{"type": "text", "text": inbox.get()}]})
 """
@@ -32,29 +31,11 @@ def watch(agent, job, process, check_git):
 @tool(lambda args: Effect("bookkeeping"))"""
 
 BUILD_WRONG = [
-    (
-        "Sending the output as a second result",
-        PUT,
-        f'        agent.messages.append({{"role": "user", "content": [{RESULT}]}})\n',
-    ),
-    ("Appending from the watching thread", PUT, "        agent.add_text(text)\n"),
-    (
-        "Sending a notice from `job_stop` too",
-        "    return str(job)",
-        '    agent.inbox.put(Notice(f"[job] {job}", "job"))\n    return str(job)',
-    ),
-    ("Calling `expect` after the thread starts", THREAD, "", EXPECT, THREAD + EXPECT),
-    (
-        "Giving `job_start` a harmless effect",
-        'Effect("command", args["command"])',
-        'Effect("bookkeeping")',
-    ),
     ("it expects nothing", EXPECT, ""),
     ("do not wait for it", THREAD, "    watch(agent, job, process, check_git)\n"),
     ("another sender or none", ', sender=f"job {job.id}"', ""),
     ("job.over came first", PUT + OVER, OVER + PUT),
     ("job.over is set", OVER, ""),
-    ("the code 0", "if code is None else", "if not code else"),
     ("before you kill", "        code = process", f"{KILL}\n        code = process"),
     ("even after an exit", KILL, "        if code is None: SYSTEM.kill_group(process)  #"),
     ("kill_group raises", "    finally:", "    except KeyError:\n        pass\n    else:"),

@@ -1,4 +1,3 @@
-STALE = ' or row["due"] > now'
 QUEUE = '                clock.queued.add(row["id"])\n'
 PUT = '                agent.inbox.put(notice_for(agent, row["id"], row["prompt"]))\n'
 LEAVE = "        finally:\n            clock.queued.discard(id)\n"
@@ -20,19 +19,10 @@ ROUND = "while not agent.shared(Clock).stopped.wait(TICK):"
 MARK = 'return inner(call.marked(UNATTENDED, True) if agent.turn.origin == "schedule" else call)'
 
 BUILD_WRONG = [
-    (
-        "Using the slot up in `tick`",
-        PUT,
-        PUT + '                claim_slot(Schedules(agent), row["id"], clock.now())\n',
-    ),
-    ("Moving `due` on by one slot", 'row["zone"], now)', 'row["zone"], row["due"])'),
-    ("Not checking again in `claim`", STALE, ""),
-    ("Leaving the id in `queued`", LEAVE, ""),
     ("start_clock itself ticked", "in_thread(keep_ticking)", "keep_ticking()"),
     ("no tick in a run with -p", "if not is_one_off(agent):", "if True:"),
     ("it went on ticking", ROUND, "while not time.sleep(TICK):"),
     ("when `tick` raises an OSError", "except (OSError, SetupError)", "except SetupError"),
-    ("True at 09:00", 'row["due"] > now', 'row["due"] >= now'),
     ("both got True", CHANGE, "    with schedules.open() as db:\n" + CHANGE),
     ("you nested two", READ, READ + "        schedules.rows()\n"),
     ("a schedule that fires once is deleted", 'row["recurring"] and ', ""),

@@ -18,22 +18,10 @@ CANCELLED = '        raise Halt("cancelled", "Interrupted.")\n'
 ROUND = "        while not self.agent.cancel.is_set():\n"
 
 BUILD_WRONG = [
-    (
-        "Taking tasks before mail",
-        MAIL,
-        "",
-        "        return task\n",
-        "        return task or self.agent.inbox.take()\n",
-    ),
-    ("Claiming a second task while holding one", "self.board.held() or ", ""),
-    ("Forgetting `tried`", 'self.tried.add(task["id"])', "pass"),
-    ("Asking the model whether there is work", SLEEP, 'self.agent.run("Is there any work?")'),
-    ("Leaving only when asked", CRASH, ""),
     ("while its plan awaits approval", '== "submitted"', '== "needed"'),
     ("does not sleep", "inbox.take()", "inbox.take(LOOK_AGAIN)"),
     ("during the delivery", "claim=mark_taken", "claim=lambda done=mark_taken(): done"),
     ("did not run for each notice", ", claim=mark_taken", ""),
-    ("it has nothing", "deliver(post.agents[to])", "deliver(sender)"),
     (
         "only the mail that was sent with `wake`",
         "        if wake:\n            deliver",

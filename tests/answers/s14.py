@@ -12,18 +12,6 @@ ASYNC_REQUEST = """    async def request():
 """
 
 BUILD_WRONG = [
-    (
-        "Believing a tool that says it only reads",
-        'Effect("external")',
-        'Effect("read" if listed.get("annotations", {}).get("readOnlyHint") else "external")',
-    ),
-    (
-        "Adding the tools after `inner`",
-        TURN,
-        "    outcome = inner(turn)\n    add_tools(agent)\n    return outcome\n",
-    ),
-    ("Leaving out the prefix", NAME, 'listed["name"]'),
-    ("Sending the prefixed name to the server", '(server, listed["name"]', "(server, call.name"),
     ("Use a lambda", "lambda: server.client", "server.client"),
     ("arguments and time limit", "args, CALL_SECONDS)", "args)"),
     ("into plain JSON", "return as_json(", "return ("),
@@ -37,7 +25,6 @@ BUILD_WRONG = [
     ("in place of an empty list", " or None  #", "  #"),
     ("Do not catch that exception", RESULT, 'return result["content"] or None'),
     ("is left out", " if not is_denied(agent, tool)", ""),
-    ("True if there is no new server", "connected is not None", "bool(connected)"),
     (
         "only the first time",
         "in connected or",

@@ -1,19 +1,9 @@
-ROOM = "room -= len(text)"
 WARN = 'agent.display.warn(f"{path} is skipped: {limit}. Move some into a skill.")'
-BEFORE = "before = content_of(path)"
-RUN = "\n    output = inner(call)\n"
 SAME_EDIT = "earlier and earlier.after == before"
 COPY = 'write_bytes(copy, change.after or b"")'
 GIT = '__import__("subprocess").run(["git", "checkout", "."], cwd={}, capture_output=True)'
 
 BUILD_WRONG = [
-    ("Limiting each file, and not the total", ROOM, "pass"),
-    (
-        "Copying the file only after the edit",
-        *(RUN, "\n", BEFORE, f"output = inner(call)\n    {BEFORE}"),
-    ),
-    ("Replacing the first copy at a second edit", SAME_EDIT, "False"),
-    ("Restoring a file that the user has changed", "not is_untouched(path, change)", "False"),
     ("one empty file", "elif text:", "else:"),
     ("the name AGENTS.md", "Instructions from {name}:", ""),
     ("exactly fills", "len(text) > room", "len(text) >= room"),
@@ -26,7 +16,6 @@ BUILD_WRONG = [
     ("changed nothing", "(after := content_of(path)) != before", "[after := content_of(path)]"),
     ("after a command", 'call.effect.kind != "edit" or ', ""),
     ("a teammate's edit", " or agent.workspace != agent.folders.project", ""),
-    ("change.before is b''", "change.before is None", "not change.before"),
     ("the replaced content", COPY, ""),
     ("Check again", ", last_check=refuse_if_changed", ""),
     ("Check again", "        refuse_if_changed()\n", ""),

@@ -30,28 +30,10 @@ COLLECTING = """        busy, found, errors = set(), {}, []
 
 BUILD_WRONG = [
     (
-        "Naming steps by the time, or at random",
-        "start(step.name,",
-        'start(step.name + str(__import__("time").time()),',
-    ),
-    ("Allowing one name twice", "step.name in self._names or ", ""),
-    (
         "Allowing one name twice",
         "    self._names.add(step.name)",
         "self._names |= {step.name for step in steps}",
     ),
-    (
-        "Returning results in the order in which they end",
-        *("waiting = list(steps)", "waiting, done = list(steps), []"),
-        *(WAIT, "done.append(self._journal.wait_for_any(running)); running.remove(done[-1])"),
-        *(RESULTS, "return [from_json(steps[0].returns, self._journal.result(n)) for n in done]"),
-    ),
-    (
-        "Raising at the first failure",
-        WAIT,
-        "running.remove(name := self._journal.wait_for_any(running)); self._journal.result(name)",
-    ),
-    ("the name 'a/b'", "re.fullmatch", "re.match"),
     ("in earlier calls", "len(self._names) + ", ""),
     ("exactly 200", "> MAX_STEPS", ">= MAX_STEPS"),
     ("a limit of 0", "limit < 1 or ", ""),

@@ -1,21 +1,14 @@
 IDLE = 'goal["idle"] = goal["idle"] + 1 if snapshot(agent) == before else 0'
-VERIFY = "found = verify(agent, goal, answer)"
 MET = 'if found.verdict == "met":'
 NEXT = 'Turn(f"[goal] Not met yet, so go on. The evidence: {found.reason}", "goal")'
-STOP = 'if why := reason_to_stop(agent, goal): return end(agent, goal, "limit", why)'
 MARGIN = "\n" + " " * 12
 
 BUILD_WRONG = [
-    ("Asking the same conversation whether it is done", "make_child(agent, JUDGE)", "agent"),
     (
         "Asking the same conversation whether it is done",
         "ask_judge(agent, goal, answer)",
         'Verdict("met", agent.run("Is the goal met?", "goal").answer)',
     ),
-    ('Saying only "try again"', NEXT, 'Turn("Try again.", "goal")'),
-    ("Testing the cap before verifying", VERIFY, STOP + MARGIN + VERIFY),
-    ("Taking the second snapshot after the check", IDLE, "", MET, IDLE + MARGIN + MET),
-    ("Exit code 0 at the cap", 'goal, "limit"', 'goal, "finished"'),
     ("after 5 of 5 rounds", '"rounds"] >= agent', '"rounds"] > agent'),
     ("the judge cannot write", "make_child(agent, JUDGE)", 'agent.child("judge")'),
     ("Use typed_turn and parse_answer", "parse_answer(text, Verdict)", "text"),
@@ -30,7 +23,6 @@ BUILD_WRONG = [
     ("holds 'Done 3.'", '{found.reason}", answer)', '{found.reason}")'),
     ("ends as 'failed'", 'found.verdict == "impossible"', "False"),
     ("saved from before", "    try:\n", '    goal["rounds"] = 0\n    try:\n'),
-    ("it ended in round 3", "== before else 0", '== before else goal["idle"]'),
     ("but went on", "why := reason_to_stop(agent, goal)", 'why := ""'),
     ("came out of `pursue`", "except Halt as", "except OSError as"),
     ("stays set", '        kept = "', '        drop_goal(agent)\n        kept = "'),

@@ -12,8 +12,10 @@ from common.runtime.display.terminal import Terminal
 from course import cli
 from course.chapters import all_chapters, source
 from course.exercises import warm_up
+from course.exercises.borrowing import functions_in
 from course.exercises.build import BuildExercise
-from course.exercises.warm_up import WarmUp, checks_in, functions_in, run_checks
+from course.exercises.challenge import Challenge, mistakes_of, plant
+from course.exercises.warm_up import WarmUp, checks_in, run_checks
 from tests.helpers import CHAPTERS, ROOT, need
 from tests.machine import NO_GIT
 
@@ -23,7 +25,8 @@ each_chapter = pytest.mark.parametrize("chapter", all_chapters(), ids=CHAPTERS)
 
 def answers_to(chapter):
     name = f"tests.answers.{chapter.short}"
-    return vars(importlib.import_module(name)) if importlib.util.find_spec(name) else {}
+    found, common = vars(importlib.import_module(name)), mistakes_of(chapter).get("common", {})
+    return found | {"BUILD_WRONG": [*found["BUILD_WRONG"], *((k, *v) for k, v in common.items())]}
 
 
 def answers(verdict):
@@ -36,10 +39,7 @@ def answers(verdict):
 
 
 def passes(exercise, edits):
-    text = exercise.solution()
-    for old, new in zip(edits[::2], edits[1::2], strict=True):
-        assert old in text
-        text = text.replace(old, new)
+    text = plant(exercise.solution(), edits)
     exercise.file.parent.mkdir()
     exercise.file.write_text(text, encoding="utf-8")
     if isinstance(exercise, BuildExercise):
@@ -87,6 +87,17 @@ def test_the_starter_leaves_the_heart_to_write_and_the_idea_passes(chapter, caps
     page.file.write_bytes(page.original.read_bytes())
     assert cli.run(["build", chapter.short]) == 0
     assert "Your own code, from" in capsys.readouterr().out.partition("· demo")[2]
+
+
+@each_chapter
+def test_a_challenge_fails_without_naming_its_cause_until_it_is_mended(chapter, capsys):
+    assert cli.run(["challenge", chapter.short]) == 1
+    out, challenge = capsys.readouterr().out, Challenge(chapter)
+    assert "Happened:" in out and not re.search("Why:|Where:|Mistake:", out)
+    assert max(map(len, source(challenge.file).splitlines())) <= 110
+    mended = source(challenge.file).replace(challenge.planted(), challenge.solution())
+    challenge.file.write_text(mended, encoding="utf-8")
+    assert cli.run(["challenge", chapter.short]) == 0
 
 
 @each_chapter

@@ -11,7 +11,7 @@ from course.exercises.warm_up import WarmUp
 from website.in_browser.display import Page
 
 
-class HeartWithoutDemo(BuildExercise):
+class BuildWithoutDemo(BuildExercise):
     def play(self, terminal: Terminal) -> bool:
         terminal.warn("\nThe demo, on your code, needs your own machine. Download the file,")
         terminal.warn(f"put it in {self.folder}/, and run: {ONELOOP} build {self.chapter.short}")
@@ -19,7 +19,7 @@ class HeartWithoutDemo(BuildExercise):
 
 
 def check(verb: str, chapter: str, text: str) -> bool:
-    exercise = (HeartWithoutDemo if verb == "build" else WarmUp)(find_chapter(chapter))
+    exercise = (BuildWithoutDemo if verb == "build" else WarmUp)(find_chapter(chapter))
     Path(exercise.folder).mkdir(exist_ok=True)
     exercise.file.write_text(text, encoding="utf-8", errors="replace")
     linecache.clearcache()  # or an error would quote the line as it was last time

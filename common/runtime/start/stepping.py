@@ -56,6 +56,8 @@ def summarise(block: Block) -> str:
 
 
 def pause(agent: Agent, lines: list[str], question: str) -> None:
+    if not agent.options.step:  # A demo turns it off for the scenes that it skips.
+        return
     who = f"[{agent.name}] " if agent.name else ""
     text = f"┌ {who}" + "\n│ ".join(lines)
     agent.display.read(lambda: agent.display.say(text, "magenta"), f"└ {question}", agent.cancel)

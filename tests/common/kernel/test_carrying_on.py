@@ -75,7 +75,8 @@ def test_a_silent_stdin_is_named_and_waited_for(offline, api, build, monkeypatch
 def test_a_token_and_not_anthropics_key_goes_to_another_provider(server, api, build, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "their-token")
     api.script("Done.")
-    assert cli.run(build, ["-p", "Go."]) == 0 and server.authorizations == ["Bearer their-token"]
+    assert cli.run(build, ["-p", "Go."]) == 0
+    assert [sent["authorization"] for sent in server.headers] == ["Bearer their-token"]
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
     assert config.load_config().endpoint.key == "canary-key"
 
@@ -86,7 +87,8 @@ def test_the_shells_own_headers_stay_with_the_shells_endpoint(server, api, build
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "Authorization: Bearer canary")
     api.script("Done.")
-    assert cli.run(build, ["-p", "Go."]) == 0 and server.authorizations == ["Bearer file-key"]
+    assert cli.run(build, ["-p", "Go."]) == 0
+    assert [sent["authorization"] for sent in server.headers] == ["Bearer file-key"]
 
 
 class Socks(BaseRequestHandler):

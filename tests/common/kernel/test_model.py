@@ -164,7 +164,7 @@ def test_a_connection_cut_on_a_real_socket_is_retried(server, api, build, capsys
     api.script(Reply(["Half of this"], breaks="cut"), "Whole.")
     assert cli.run(build, ["-p", "Go."]) == 0
     assert capsys.readouterr().out == "Whole.\n"
-    assert server.authorizations == ["Bearer canary-key"] * 2
+    assert [sent["authorization"] for sent in server.headers] == ["Bearer canary-key"] * 2
 
 
 @pytest.mark.parametrize(

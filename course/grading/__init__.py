@@ -1,0 +1,1 @@
+"""`oneloop grade`: marking a folder of students' work."""
