@@ -26,10 +26,10 @@ WORDS = {
         "chart": "Số bài đạt của mỗi chương, khi không có và khi có cơ chế của chương",
         "without": "không có cơ chế",
         "with": "có cơ chế",
-        "measured": "Đây là điểm của model chạy tại máy, kèm khoảng tin cậy 95%. [Trang bằng chứng]({}) "
-        "mô tả các bài và giải thích kết quả. Lệnh thứ nhất dưới đây cho xem hai lần chạy đã ghi "
-        "lại, và không cần model. Lệnh thứ hai lặp lại phép đo; bỏ `--model local` để dùng model "
-        "của bạn.",
+        "measured": "Đây là điểm của model chạy tại máy, kèm khoảng tin cậy 95%. "
+        "[Trang bằng chứng]({}) mô tả các bài và giải thích kết quả. Lệnh thứ nhất dưới đây cho "
+        "xem hai lần chạy đã ghi lại, và không cần model. Lệnh thứ hai lặp lại phép đo; bỏ "
+        "`--model local` để dùng model của bạn.",
         "translated": "*Trang này do một model dịch từ [bản tiếng Anh]({}), và chưa được người bản "
         "ngữ nào duyệt. Nếu thấy chỗ sai, bạn hãy mở issue hoặc pull request ở repository của khóa "
         "học, kèm tên trang, câu sai và câu bạn đề xuất.*",
