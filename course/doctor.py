@@ -1,5 +1,7 @@
 """`oneloop doctor`: try each thing that the chapters rely on, and name the cure if it fails."""
 
+import os
+import platform
 import re
 import subprocess
 import tempfile
@@ -7,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version as version_of
 from pathlib import Path
 
 from common.agent import Agent
@@ -24,10 +27,11 @@ from common.runtime.system.current import SYSTEM
 from common.runtime.wires import ollama
 from common.runtime.wires.providers import Endpoint
 from common.text import clip
-from common.tools import Effect, tool
+from common.tools import Effect, Tool, tool
 from common.types import Halt, SetupError
 from s01_agent_loop.idea import wait_for
 from s03_permissions.details.sandbox import why_unavailable
+from s17_goal_loop.code import build
 
 OLDEST_GIT = (2, 38)  # the first with `merge-tree --write-tree`
 
@@ -89,8 +93,16 @@ def ollama_window(endpoint: Endpoint, model_id: str) -> int | None:
     return ollama.window(endpoint, model_id) if may_be_ollama else None
 
 
+def harmless_copies() -> list[Tool]:
+    """The finished agent's tools as a provider sees them. None of them does anything."""
+    build(finished := Agent())
+    nothing, refusal = Effect("bookkeeping"), "This tool is switched off during the check."
+    tools = finished.tools.values()
+    return [replace(t, effect=lambda args: nothing, run=lambda *_: refusal) for t in tools]
+
+
 def check_tool_call(agent: Agent) -> str:
-    """Both halves: the model must make a call, and the server must accept its result."""
+    """The server must accept our schemas, a call's result, and then a second turn."""
     numbers = []
 
     @tool(lambda args: Effect("bookkeeping"))
@@ -99,7 +111,8 @@ def check_tool_call(agent: Agent) -> str:
         numbers.append(number)
         return "A lemon."
 
-    agent.add_tools(open_box)  # Its only tool, so the model can touch nothing.
+    # The local model refuses no schema, and would take a minute to read them all.
+    agent.add_tools(open_box, *([] if is_local(agent.model_id) else harmless_copies()))
     agent.max_steps = 3
     outcome = agent.run("What is inside box 7?")
     if outcome.status not in ("finished", "out_of_steps"):
@@ -109,6 +122,11 @@ def check_tool_call(agent: Agent) -> str:
             f"The model made no valid call. It said {clip(outcome.answer, 100)!r}. Choose a model "
             "that can call tools, and on a local server, a chat template that lists them."
         )
+    if not is_local(agent.model_id):
+        outcome = agent.run("Thank you. Now say goodbye.")
+        if outcome.status not in ("finished", "out_of_steps"):
+            raise SetupError(f"The second turn failed. {outcome.problem}")
+        return f"the server accepted {len(agent.tools)} tools, a call's result and a second turn"
     return "the model made a call, and the server accepted its result"
 
 
@@ -116,6 +134,10 @@ class Doctor:
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
         self.problems: dict[str, Exception] = {}  # by the name of the check
+
+    def say(self, line: str, style: str) -> None:
+        """People paste these lines in public, so the home folder, which names the user, is cut."""
+        self.terminal.say(line.replace(f"{Path.home()}{os.sep}", f"~{os.sep}"), style)
 
     def check_machine(self) -> None:
         with patient(self.terminal) as agent:
@@ -139,10 +161,10 @@ class Doctor:
             with self.terminal.waiting(f"checking the {name.lower()}"):
                 found = check(agent)
         except (SetupError, Halt, OSError) as error:
-            self.terminal.error(f"✗ {name}: {error}")
+            self.say(f"✗ {name}: {error}", "red")
             self.problems[name] = error
             return False
-        self.terminal.say(f"✓ {name}: {found}", "green")
+        self.say(f"✓ {name}: {found}", "green")
         return True
 
 
@@ -166,11 +188,16 @@ def patient(display: Display) -> Iterator[Agent]:
 
 def doctor(provider: str | None = None, model_id: str | None = None) -> int:
     checks = Doctor(Terminal())
+    packages = ", ".join(
+        f"{name} {version_of(name)}" for name in ("oneloop", "anthropic", "openai")
+    )
+    checks.say(f"{packages}, Python {platform.python_version()}, {platform.platform()}", "bold")
     checks.check_machine()
     try:
         config = load_config(provider)
     except SetupError as error:
-        checks.terminal.error(f"✗ Endpoint: {error}")
+        checks.say(f"✗ Endpoint: {error}", "red")
         return 1
     checks.check_model(replace(config, model_id=model_id or config.model_id))
+    checks.terminal.note("These lines hold no key, so you can paste them into a bug report.")
     return 1 if checks.problems else 0

@@ -4,6 +4,7 @@ import getpass
 import io
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -14,8 +15,8 @@ from common.runtime.local.files import LOCAL, is_local
 from common.runtime.saved.files import write_text
 from common.runtime.start import config
 from common.runtime.start.config import MODEL, PROVIDER, Config, endpoint_in, load_config, read_env
-from common.runtime.wires.failures import WrongKey
-from common.runtime.wires.providers import PROVIDERS, Provider
+from common.runtime.wires.failures import NoWorkspace, WrongKey
+from common.runtime.wires.providers import PROVIDERS, WORKSPACE, Provider
 from common.types import SetupError
 from course.doctor import Doctor
 from course.local.command import get_local_model
@@ -90,6 +91,11 @@ def ask_and_try(
             continue
         chosen = Config(home, values[MODEL], endpoint, provider)
         problems = Doctor(terminal).check_model(chosen)
+        if isinstance(problems.get("Endpoint"), NoWorkspace):
+            values[WORKSPACE] = input("The workspace's id: ").strip().strip("\"'")
+            endpoint = endpoint_in("your answers", values, provider)
+            chosen = replace(chosen, endpoint=endpoint)
+            problems = Doctor(terminal).check_model(chosen)
         only_the_key = isinstance(problems.get("Endpoint"), WrongKey)
         if not problems or ("Endpoint" not in problems and agrees("Save it anyway?")):
             Doctor(terminal).check_machine()

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from common.agent import Agent
 from common.ports import Request, Response, TemporaryFailure
-from common.runtime.formats.known import MODELS, PRICES
-from common.runtime.formats.usage import CACHE_READ, CACHE_WRITE, TOKENS
+from common.runtime.formats.known import CACHE_READ, CACHE_WRITE, MODELS, PRICES
+from common.runtime.formats.usage import TOKENS
 
 PRICED_AS = MODELS["sonnet"]
 

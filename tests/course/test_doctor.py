@@ -23,11 +23,19 @@ def report(capsys):
 
 def test_all_is_well(server, api, report, home, workspace):
     need(not sandbox.why_unavailable(), "bubblewrap")
-    api.script("Hello.", call("open_box", number=7), lambda seen: seen.result)
+    api.script("Hello.", call("open_box", number=7), lambda seen: seen.result, "Goodbye.")
     code, lines = report()
     assert code == 0 and [line[0] for line in lines.values()] == ["✓"] * 5
-    assert [tool["name"] for tool in api.requests[-1]["tools"]] == ["open_box"]
+    names = {tool["name"] for tool in api.requests[-1]["tools"]}
+    assert names > {"open_box", "bash", "todo_write", "delegate"}
     assert not home.exists() and list(workspace.iterdir()) == []
+
+
+def test_the_real_tools_are_offered_and_do_nothing(server, api, report, workspace):
+    canary = workspace / "canary"
+    writes = [call("bash", command=f"touch {canary}"), call("open_box", number=7)]
+    api.script("Hello.", *writes, "A lemon.", "Goodbye.")
+    assert report()[1]["Tool call"].startswith("✓") and not canary.exists()
 
 
 @pytest.mark.parametrize(
@@ -38,6 +46,7 @@ def test_all_is_well(server, api, report, home, workspace):
         (["Hello.", "I cannot open boxes."], "Tool call", "chat template"),
         (["Hello.", call("open_box", box=7), "Oh."], "Tool call", "no valid call"),
         (["Hello.", call("open_box", number=7), Failure(400, message="eh")], "Tool call", "eh"),
+        (["Hi.", call("open_box", number=7), "Oh.", Failure(404)], "Tool call", "second turn"),
     ],
 )
 def test_a_failing_endpoint_is_named(server, api, report, replies, check, cure):

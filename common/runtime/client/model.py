@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from common.ports import Display, Rejected, Request, Response, TemporaryFailure, Wire
 from common.runtime.client.dropped import Peak
 from common.runtime.client.rejected import lighter_histories
-from common.runtime.formats.known import Known, how_to_price
+from common.runtime.formats.known import REPLY_LIMITS, Known, how_to_price
 from common.runtime.formats.stop_reasons import last_answer, settle
 from common.runtime.formats.usage import Usage
 from common.runtime.saved.conversation import Conversation
@@ -178,7 +178,7 @@ def count_down(request: Request, seconds: float) -> None:
 def defaults_for(model_id: str) -> dict[str, Any]:
     request = {
         "model": model_id,
-        "max_tokens": 32_000 if model_id.startswith("claude-") else 8_000,
+        "max_tokens": next(n for start, n in REPLY_LIMITS.items() if model_id.startswith(start)),
         "cache_control": {"type": "ephemeral"},
     }
     # These models say what they are doing in thinking blocks, which are blank unless we ask.

@@ -22,8 +22,12 @@ PRICES = {
     "claude-haiku-5-5": (0.1, 0.5),
     "claude-haiku-4-5": (1.0, 5.0),
 }
+CACHE_WRITE, CACHE_READ = 1.25, 0.1  # the usual shares of the input price
+CHEAPER_READS = {"claude-opus-5-5": 0.05, "claude-fable-5-1": 0.025}
 DEARER = {"claude-haiku-5-5": (100_000, 5)}  # past this many tokens in, so many times the price
 WINDOWS = dict.fromkeys(PRICES, 1_000_000) | {"claude-haiku-4-5": 200_000}  # tokens
+# Tokens for one reply, by the start of the model's name. Thinking counts against them too.
+REPLY_LIMITS = {"claude-": 32_000, "deepseek-": 64_000, "": 8_000}
 FILE = "models.json"  # in ONELOOP_HOME
 EXAMPLE = '{"my-model": {"input": 0.5, "output": 2, "window": 128000}}'
 

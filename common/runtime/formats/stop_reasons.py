@@ -9,6 +9,7 @@ from common.types import Block, Halt, Message, Overflow
 
 CUT_OFF = ("max_tokens", "server_timeout")
 PAUSED = ("pause_turn", "compaction")
+BAD_CALL = "bad_call"  # This reason is our own: the server refused a call that the model wrote.
 GO_ON = "Your reply was cut off. Go on from exactly where it stopped."
 CALL_CUT_OFF = "your reply was cut off, so this call was not run. Send it again in smaller pieces."
 CALL_NOT_ASKED = "your reply did not stop for tool use, so this call was not run. Send it again."
@@ -33,6 +34,12 @@ def settle(
         raise Overflow(OVERFLOW)
     if reason == "schema_enforcement_failed":
         warn("The reply did not fit its schema and was discarded.")
+        return None
+    if reason == BAD_CALL:
+        why = (response.get("stop_details") or {}).get("explanation") or "it was malformed"
+        warn(f"The server refused the model's call: {why}.")
+        told = f"Your last tool call was not run: {why}. Follow the tool's schema, and try again."
+        messages.append({"role": "user", "content": [{"type": "text", "text": told}]})
         return None
 
     if reason in CUT_OFF or reason in PAUSED or (calls and reason != "tool_use"):

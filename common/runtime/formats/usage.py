@@ -6,11 +6,10 @@ import json
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from common.runtime.formats.known import Known
+from common.runtime.formats.known import CACHE_READ, CACHE_WRITE, CHEAPER_READS, Known, undated
 from common.text import count
 from common.types import Block
 
-CACHE_WRITE, CACHE_READ = 1.25, 0.1  # assumed shares of the input price, so cost is an estimate
 TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
@@ -30,7 +29,8 @@ class Usage:
         fresh, written, read, output = (counted.get(name) or 0 for name in TOKENS)
         price = (known or Known()).price(model_id, fresh + written + read)
         price_in, price_out = price or (0, 0)
-        billed_in = fresh + written * CACHE_WRITE + read * CACHE_READ
+        read_share = CHEAPER_READS.get(undated(model_id), CACHE_READ)
+        billed_in = fresh + written * CACHE_WRITE + read * read_share
         dollars = (billed_in * price_in + output * price_out) / 1e6
         return Usage(fresh, written, read, output, 1, int(price is None), dollars)
 

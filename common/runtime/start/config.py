@@ -10,7 +10,14 @@ from dotenv.parser import parse_stream
 
 from common.installed import ONELOOP, ROOT
 from common.runtime.wires import ollama
-from common.runtime.wires.providers import ANTHROPIC, PROVIDERS, SHELL, Endpoint, Provider
+from common.runtime.wires.providers import (
+    ANTHROPIC,
+    PROVIDERS,
+    SHELL,
+    WORKSPACE,
+    Endpoint,
+    Provider,
+)
 from common.types import SetupError
 
 COURSE_ENV = ROOT / ".env"
@@ -61,6 +68,9 @@ def load_config(provider: str | None = None) -> Config:
     # A source that names another provider has its model in mind, which ours would not know.
     ours = [v for source, v in sources.items() if choices.get(source, chosen.name) == chosen.name]
     model_id = next((values[MODEL] for values in ours if MODEL in values), chosen.model)
+    # A workspace's id is no secret, so it need not come from the same source as the key.
+    workspace = next(({WORKSPACE: v[WORKSPACE]} for v in sources.values() if WORKSPACE in v), {})
+    sources = {source: workspace | values for source, values in sources.items()}
     return Config(home, model_id, find_endpoint(chosen, sources), chosen)
 
 
@@ -97,12 +107,14 @@ def endpoint_in(source: str, values: dict[str, str], provider: Provider = ANTHRO
     if not valid:
         cure = f"Write it like http://127.0.0.1:8080{'' if provider.speaks_messages else '/v1'}."
         raise SetupError(f"{provider.url_variable} in {source} is not a URL. {cure}")
-    if not all("!" <= character <= "~" for character in key):
-        raise SetupError(
-            f"The key in {source} holds a space or a character such as a curly quote. "
-            "Paste it again, with nothing around it."
-        )
-    return Endpoint(url, key, source, provider)
+    workspace = values.get(WORKSPACE, "") if provider.speaks_messages else ""
+    for name, value in (f"The key in {source}", key), (WORKSPACE, workspace):
+        if not all("!" <= character <= "~" for character in value):
+            raise SetupError(
+                f"{name} holds a space or a character such as a curly quote. "
+                "Paste it again, with nothing around it."
+            )
+    return Endpoint(url, key, source, provider, workspace)
 
 
 def read_env(path: Path) -> dict[str, str]:

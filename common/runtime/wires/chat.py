@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -11,11 +12,13 @@ from functools import cached_property
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
-from common.ports import Display, Response
+from common.ports import Display, Request, Response, TemporaryFailure
+from common.runtime.formats.stop_reasons import BAD_CALL
+from common.runtime.formats.usage import estimate
 from common.runtime.wires.chat_reply import ChatReply
 from common.runtime.wires.chat_request import chat_request
-from common.runtime.wires.failures import Refusal, as_refusal
-from common.runtime.wires.quirks import OPENAI, Quirks, learn
+from common.runtime.wires.failures import Refusal, as_refusal, fit
+from common.runtime.wires.quirks import CALL_REFUSED, OPENAI, Quirks, find, learn
 from common.runtime.wires.server import ServerWire
 from common.types import Halt
 
@@ -28,8 +31,18 @@ MAX_EVENT = 20_000_000  # bytes; some servers send a whole call as one event
 
 class ChatWire(ServerWire):
     @cached_property
-    def quirks(self) -> Quirks:
-        return OPENAI if self.endpoint.host == "api.openai.com" else self.endpoint.provider.quirks
+    def quirks(self) -> dict[str, Quirks]:
+        """By model, because one server's models differ too."""
+        usual = OPENAI if self.endpoint.host == "api.openai.com" else self.endpoint.provider.quirks
+        return defaultdict(lambda: usual)
+
+    def send(self, request: Request) -> Response | TemporaryFailure:
+        model_id = request.body["model"]
+        could_reason = not self.quirks[model_id].no_reasoning
+        response = super().send(request)
+        if could_reason and self.quirks[model_id].no_reasoning:
+            request.display.warn(f"{model_id} takes tools only without reasoning, so that is off.")
+        return response
 
     def make_client(self) -> OpenAI:
         from httpx2 import Client
@@ -49,20 +62,24 @@ class ChatWire(ServerWire):
         )
 
     def exchange(self, body: dict[str, Any], screen: Display, abandoned: Event) -> Response:
-        quirks = self.quirks
+        quirks = known = self.quirks[body["model"]]
         while True:  # A lesson sets a quirk or lowers the limit, so this ends.
             request = chat_request(body, quirks, self.endpoint.host)
             try:
                 response = self.stream(request, ChatReply(body, screen), abandoned)
             except Exception as error:
                 refusal, before = as_refusal(error), quirks
+                if refusal and find(CALL_REFUSED, refusal.text):
+                    details = {"explanation": fit(refusal.message, self.endpoint)}
+                    nothing = {"content": [], "usage": estimate(body, [])}
+                    return nothing | {"stop_reason": BAD_CALL, "stop_details": details}
                 if refusal and refusal.status < 500:
                     quirks = learn(quirks, refusal.text, request[quirks.limit_field])
                 if quirks == before or abandoned.is_set():
                     raise
             else:
                 # The next request may be shorter, and have room for a longer reply.
-                self.quirks = replace(quirks, output_limit=self.quirks.output_limit)
+                self.quirks[body["model"]] = replace(quirks, output_limit=known.output_limit)
                 return response
 
     def stream(self, request: dict[str, Any], reply: ChatReply, abandoned: Event) -> Response:

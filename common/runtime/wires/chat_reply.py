@@ -95,8 +95,8 @@ class ChatReply:
         return None if again and fitting[-1].name else fitting[-1]
 
     def response(self, host: str) -> Response:
-        # Local servers may send no finish_reason, and the usage may never come.
-        if self.finish_reason == "error" or not (self.done or self.finish_reason or self.usage):
+        # Some servers send no finish_reason. Any chunk may carry usage, so that proves nothing.
+        if self.finish_reason == "error" or not (self.done or self.finish_reason):
             raise EOFError("the stream ended early")
         text, calls = "".join(self.text), self.call_blocks()
         said = [{"type": "text", "text": text}] if text else []

@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from common.runtime.formats.schema import NOT_JSON, without_references
-from common.runtime.wires.quirks import NO_SIGNATURE, PLAIN_KEYWORDS, Quirks
+from common.runtime.wires.plain_schema import plain
+from common.runtime.wires.quirks import NO_SIGNATURE, Quirks
 from common.text import text_of
 from common.types import Block, Message
 
@@ -39,22 +40,11 @@ def chat_request(body: Json, quirks: Quirks, host: str) -> Json:
 def chat_tool(tool: Json, quirks: Quirks) -> Json:
     schema = tool["input_schema"]
     function = {"name": chat_name(tool["name"]), "description": tool["description"]}
-    parameters = plain(without_references(schema)) if quirks.plain_schemas else schema
-    return {"type": "function", "function": function | {"parameters": parameters}}
-
-
-def plain(schema: Any) -> Any:
-    """The dispatcher still checks each call against the whole schema."""
-    if isinstance(schema, list):
-        return [plain(part) for part in schema]
-    if not isinstance(schema, dict):
-        return schema
-    kept = {keyword: value for keyword, value in schema.items() if keyword in PLAIN_KEYWORDS}
-    for keyword in {"items", "anyOf"} & kept.keys():
-        kept[keyword] = plain(kept[keyword])
-    if "properties" in kept:
-        kept["properties"] = {name: plain(part) for name, part in kept["properties"].items()}
-    return kept
+    if quirks.plain_schemas:
+        schema = plain(without_references(schema))
+        if "properties" not in schema:  # Gemini wants no schema for a tool with no arguments.
+            return {"type": "function", "function": function}
+    return {"type": "function", "function": function | {"parameters": schema}}
 
 
 def chat_messages(messages: list[Message], quirks: Quirks, host: str) -> Iterator[Json]:

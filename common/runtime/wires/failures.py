@@ -10,7 +10,7 @@ from common.installed import ONELOOP
 from common.ports import Rejected, TemporaryFailure
 from common.runtime.formats.stop_reasons import OVERFLOW
 from common.runtime.wires import quirks
-from common.runtime.wires.providers import Endpoint
+from common.runtime.wires.providers import PROVIDERS, WORKSPACE, Endpoint
 from common.runtime.wires.quirks import find
 from common.types import Halt, Overflow
 
@@ -78,6 +78,14 @@ def judge(refusal: Refusal, endpoint: Endpoint, model_id: str) -> TemporaryFailu
         return Overflow(f"{said}. {OVERFLOW}", int(size[1]) if size else None)
     if status == 413:
         return Overflow(f"{host} found the request too large (413). {OVERFLOW}")
+    if find(quirks.NEEDS_WORKSPACE, text):
+        cure = f"Set {WORKSPACE} to a workspace's id, which is in the Console's settings"
+        cause = f"{host} needs to know this key's workspace ({status}: {said})"
+        return NoWorkspace("misconfigured", f"{cause}. {cure}, or make a key inside a workspace.")
+    if find(quirks.NEEDS_RESPONSES, text):
+        cause = f"{model_id} takes tools only through the Responses API, which we do not speak"
+        cure = f"Choose another with --model or MODEL_ID, such as {PROVIDERS['openai'].model}."
+        return Halt("misconfigured", f"{cause}. {cure}")
     if status in (401, 403) or find(quirks.WRONG_KEY, text):
         cause = f"refused the key ({status}: {said})" if endpoint.key else f"wants a key ({status})"
         cure = f"Set a valid {provider.key_variable} in {endpoint.source}."
@@ -102,6 +110,10 @@ def judge(refusal: Refusal, endpoint: Endpoint, model_id: str) -> TemporaryFailu
 
 class WrongKey(Halt):
     """The server refused the key, or wants one."""
+
+
+class NoWorkspace(Halt):
+    """The key belongs to no workspace, and the request named none, or a wrong one."""
 
 
 def judge_limit(refusal: Refusal, host: str, said: str) -> TemporaryFailure | Halt:

@@ -27,6 +27,8 @@ class MessagesWire(ServerWire):
         headers: Any = dict.fromkeys(filter(None, theirs), omit)
         if "authorization" in map(str.lower, theirs):
             headers["Authorization"] = f"Bearer {self.endpoint.key or 'none'}"
+        if self.endpoint.workspace:
+            headers["anthropic-workspace-id"] = self.endpoint.workspace
         return Anthropic(
             # Always explicit, or the SDK would look for credentials of its own.
             api_key=self.endpoint.key or "none",

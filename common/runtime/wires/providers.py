@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from common.runtime.wires.quirks import Quirks
 
 SHELL = "the environment"  # as an endpoint's source
+WORKSPACE = "ANTHROPIC_WORKSPACE_ID"
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ PROVIDERS = {
         Provider(
             "openai",
             "https://api.openai.com/v1",
-            "gpt-5.6",
+            "gpt-6-sol",
             "paid; or any OpenAI-compatible server",
             "https://platform.openai.com/api-keys",
         ),
@@ -100,6 +101,7 @@ class Endpoint:
     key: str = field(repr=False)  # empty for a local server that needs none
     source: str  # where both came from
     provider: Provider = ANTHROPIC
+    workspace: str = ""  # Anthropic needs this with a key that belongs to no workspace.
 
     @property
     def host(self) -> str:

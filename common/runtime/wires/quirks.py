@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from common.runtime.formats.stop_reasons import BAD_CALL
 from common.types import Message
 
 
@@ -24,8 +25,12 @@ class Quirks:
 OPENAI = Quirks(limit_field="max_completion_tokens")  # at OpenAI's own address
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text")
 NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-PLAIN_KEYWORDS = {"type", "description", "properties", "required", "items", "enum", "anyOf"}
-STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
+STOP_REASONS = {
+    "length": "max_tokens",
+    "content_filter": "refusal",
+    "function_call_filter: MALFORMED_FUNCTION_CALL": BAD_CALL,  # Gemini
+    "MALFORMED_FUNCTION_CALL": BAD_CALL,
+}
 
 # Any server can be behind any address. So when one refuses a request in these words, we change
 # that one thing and ask again.
@@ -50,12 +55,16 @@ FILTERED = r"content.?(exists risk|filter|policy|management)|(inappropriate|sens
 PER_MINUTE = r"per.?min"
 WAIT = r"(?:retry|try again) in (?:(\d+)m(?!s))?([\d.]+)(ms|s)"
 ALTERNATE = r"roles must alternate|must alternate between|unexpected role .?user.? after role"
-WRONG_KEY = r"api key not valid|api_key_invalid|pass a valid api key"
+WRONG_KEY = r"api key not valid|api_key_invalid|pass a valid api key|invalid auth key"
+NEEDS_WORKSPACE = r"anthropic-workspace-id"
+NEEDS_RESPONSES = r"reasoning_effort|v1/responses"
+CALL_REFUSED = r"tool_use_failed"  # Groq checks each call against its schema.
 OVERFLOW = (
     r"prompt is too long|exceed_context_size_error|context_length_exceeded"
     r"|exceed the configured limit|exceeds the (available )?context (window|size|length)"
     r"|maximum context length|exceeds the maximum number of tokens|exceeded model token limit"
-    r"|reduce the length of the messages|greater than the context length"
+    r"|reduce the length of the messages|(greater|longer) than the context length"
+    r"|context size has been exceeded|cannot truncate prompt with n_keep"
 )
 WINDOW = (
     r"(?:tokens > |n_ctx\W+|configured limit of |context length is |tokens allowed \(|limit: )(\d+)"

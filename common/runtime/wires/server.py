@@ -14,7 +14,7 @@ from common.runtime.wires.failures import as_refusal, diagnose
 from common.runtime.wires.in_text import read_reply
 from common.runtime.wires.providers import Endpoint
 from common.runtime.wires.quirks import ALTERNATE, alternating, find
-from common.types import Halt, SetupError
+from common.types import Halt, Overflow, SetupError
 
 if TYPE_CHECKING:
     from httpx2 import BaseTransport
@@ -29,6 +29,7 @@ class ServerWire(Wire):
         self._client: Any = None
         self._reached = False
         self._must_alternate = False  # until the server complains of the order of the roles
+        self._reply_limits: dict[str, int] = {}  # by model, where the window has little room
 
     def make_client(self) -> Any:
         """Import the SDK, which takes seconds, and so waits until it is needed."""
@@ -52,6 +53,8 @@ class ServerWire(Wire):
 
     def send(self, request: Request) -> Response | TemporaryFailure:
         body, model_id = request.body, request.body["model"]
+        if limit := self._reply_limits.get(model_id):
+            body = body | {"max_tokens": min(body["max_tokens"], limit)}
         if self._must_alternate:
             body = body | {"messages": alternating(body["messages"])}
         try:
@@ -64,6 +67,11 @@ class ServerWire(Wire):
                 self._must_alternate = True
                 return self.send(request)
             fault = diagnose(error, self.endpoint, model_id, self._reached)
+            # vLLM and others count the room for the reply against the window, and then name it.
+            limit, window = body["max_tokens"], fault.window if isinstance(fault, Overflow) else 0
+            if window and limit > window // 4 and find(rf"\b{limit}\b", str(fault)):
+                self._reply_limits[model_id], self.window = window // 4, window
+                return self.send(request)
             if isinstance(fault, Halt):
                 raise fault from None
             return fault

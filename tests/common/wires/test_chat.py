@@ -315,7 +315,8 @@ def test_a_known_complaint_is_mended_once_and_for_all(chat, connect, complaint, 
     agent = connect()
     assert (agent.run("Go.").answer, agent.run("More.").answer) == ("One.", "Two.")
     assert [mended(request) for request in chat.requests[1:]] == [False, True, True]
-    assert "rejected the request (400)" in agent.run("Again.").problem
+    cause = "Responses API" if "reasoning_effort" in complaint else "rejected the request (400)"
+    assert cause in agent.run("Again.").problem
 
 
 def test_only_openais_own_address_gets_the_other_name_for_the_limit(agent):

@@ -150,7 +150,7 @@ def test_a_redirect_does_not_take_the_key_along(chat, serve_chat, connect):
 @pytest.mark.parametrize("provider", ["ollama", "openai"])
 def test_doctor_catches_ollamas_small_window(chat, capsys, provider, size, line):
     chat.running.append({"name": "small:latest", "context_length": size})
-    chat.replies += [says("Hello."), calls("open_box", number=7), says("A lemon.")]
+    chat.replies += [says("Hello."), calls("open_box", number=7), says("A lemon."), says("Bye.")]
     oneloop.run(["doctor", "--provider", provider, "--model", "small"])
     out = capsys.readouterr().out
     assert line in out and "✓ Tool call" in out

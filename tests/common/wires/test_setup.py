@@ -17,7 +17,7 @@ from tests.common.wires.conftest import calls, error, says
 from tests.helpers import ROOT, write
 from tests.machine import WINDOWS
 
-WELL = [says("Hello."), calls("open_box", number=7), says("A lemon.")]
+WELL = [says("Hello."), calls("open_box", number=7), says("A lemon."), says("Goodbye.")]
 
 
 def test_a_key_in_the_shell_chooses_no_provider(monkeypatch):
