@@ -34,6 +34,13 @@ ROLE = """You are a coding agent at work in {workspace}, on {system}.
 Use your tools to look before you answer and to check what you change. Keep answers short."""
 NOWHERE = Path(os.devnull)
 
+# Nobody can answer a program that we start, so no editor, pager or password prompt may open.
+NEVER_WAIT = {
+    **dict.fromkeys(["EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"], "true"),
+    **dict.fromkeys(["PAGER", "GIT_PAGER"], "cat"),
+    "GIT_TERMINAL_PROMPT": "0",
+}
+
 
 @dataclass
 class Folders:
@@ -66,7 +73,7 @@ class Agent:
         self.workspace, self.folders = Path(), Folders()
         self.run_calls: Callable[[Agent, list[Block]], Iterable[Output]] = one_at_a_time
         self.start_command: Callable[[Agent, str], Process] = start_command
-        self.env: dict[str, str] = {}  # more environment variables for the programs that we start
+        self.env = dict(NEVER_WAIT)  # more environment variables for the programs that we start
 
         # Limits.
         self.max_steps = 25  # model calls in one turn

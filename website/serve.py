@@ -1,6 +1,7 @@
 """The built site, on this machine alone. A page that is opened as a file cannot run Python."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -44,6 +45,8 @@ if __name__ == "__main__":
     # Always one port, because a browser keeps a learner's work by address.
     try:
         with served(ROOT / "site", 8017) as url, suppress(KeyboardInterrupt):
-            input(f"Open {url} in a browser. Enter stops the server.\n")
+            print(f"Open {url} in a browser. Ctrl-C stops the server.", flush=True)
+            while True:
+                time.sleep(1)
     except OSError as error:
         raise SystemExit(f"Port 8017 cannot be used ({error}). Is the site up already?") from None

@@ -17,14 +17,14 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # pip cannot install from the git URL of a shallow clone.
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
-      - uses: mamba-org/setup-micromamba@v2 # It fetches Windows' Python, for Wine.
+      - uses: mamba-org/setup-micromamba@v3 # It fetches Windows' Python, for Wine.
       - name: Allow the user namespaces that bubblewrap needs
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
@@ -41,11 +41,11 @@ jobs:
       run:
         working-directory: Lớp học
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: Lớp học
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: python run.py

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.runtime.display.keyboard import MAX_PROMPT
 from common.types import SetupError
 from course.evaluation import bundled
-from course.start.prompts import MAX_PROMPT
 
 PARTS = ("instruction.md", "check.py")
 MAX_EARLIER = 4_000  # characters; they must fit on a command line

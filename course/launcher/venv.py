@@ -6,8 +6,11 @@ import hashlib
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from common.installed import PYTHON, ROOT, VENV
@@ -25,6 +28,21 @@ class Failed(Exception):
 
 def set_up(*extras: str) -> None:
     """Install the course with these extras from pyproject.toml, unless that has been done."""
+    with one_at_a_time():
+        install_course(extras)
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """A second run waits for the first. SQLite is the standard library's one portable lock."""
+    with ExitStack() as holding:
+        with suppress(sqlite3.Error):  # Nobody can install into a read-only folder anyway.
+            lock = holding.enter_context(closing(sqlite3.connect(ROOT / ".venv.lock", 3600)))
+            lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def install_course(extras: tuple[str, ...]) -> None:
     make(VENV)
     project = (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)  # The folder may be a copy.
     stamps = VENV / "installed" / hashlib.sha256(project).hexdigest()[:16]

@@ -9,6 +9,7 @@ from threading import Timer
 
 from common.agent import Agent
 from common.flags import chosen_flags
+from common.runtime.display.keyboard import MAX_PROMPT, TOO_LONG
 from common.runtime.display.terminal import Terminal
 from common.runtime.system.current import SYSTEM
 from common.runtime.system.threads import in_thread
@@ -18,8 +19,6 @@ from common.types import Outcome, SetupError
 from common.waiting import wait_for_notices, wake
 from course.start.turns import exit_code, take_turn
 
-MAX_PROMPT = 1_000_000  # characters
-TOO_LONG = f"The prompt is over {MAX_PROMPT:,} characters. Put it in a file and name the file."
 STILL_OPEN = f"Waiting for stdin to end. If you mean to pipe nothing in, {SYSTEM.no_input}."
 
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from common.agent import Agent
@@ -21,17 +21,29 @@ if TYPE_CHECKING:  # These are slow to import, so only users who have a server w
     from pydantic import BaseModel
 
 T = TypeVar("T")
+MAX_ANSWER = 20_000_000  # bytes, which leaves room for an image
+TOO_LARGE = f"the server's answer is over {MAX_ANSWER:,} bytes. Ask it for less"
 
 
 class Server:
     portal: BlockingPortal  # runs async code on the event loop's thread
     client: Client
+    task: Callable[[Server], Any]  # the async function that connects, and stays connected
+    connection: Future[Any]  # that task, as it runs
 
     def __init__(self, name: str, entry: dict[str, Any], folder: Path, log: Path) -> None:
         self.name, self.entry, self.folder, self.log = name, entry, folder, log
         self.tools: list[dict[str, Any]] = []
         self.problem = ""
+        self.refusal = ""  # why an HTTP server turned the last request away
         self.settled: Future[None] = Future()  # It is done when the server has connected or failed.
+        self._reconnecting = Lock()
+
+    def connect(self) -> None:
+        self.connection = self.portal.start_task_soon(self.task, self)
+
+    def disconnect(self) -> None:
+        self.connection.cancel()
 
     def ready(self) -> None:
         if not self.settled.done():
@@ -40,6 +52,7 @@ class Server:
     def fail(self, why: BaseException | str) -> None:
         while isinstance(why, ExceptionGroup):
             why = why.exceptions[0]
+        why = self.refusal or why
         self.problem = f"{clip(str(why).rstrip('.') or type(why).__name__, 300)}."
         with suppress(OSError):
             if self.log.stat().st_size:
@@ -47,8 +60,24 @@ class Server:
         self.ready()
 
     def wait_for(self, request: Callable[[], Awaitable[T]], cancel: Event) -> T:
-        from mcp import ConnectionClosedError
+        from mcp import SessionNotFoundError
 
+        used = self.connection if not self.problem else None
+        try:
+            return self._ask(request, cancel)
+        except SessionNotFoundError:  # The server has restarted, so it did not run the request.
+            with self._reconnecting:
+                if self.connection is used:  # Otherwise a teammate has done this already.
+                    self.disconnect()
+                    self.settled = Future()
+                    self.connect()
+            return self._ask(request, cancel)
+
+    def _ask(self, request: Callable[[], Awaitable[T]], cancel: Event) -> T:
+        from mcp import ConnectionClosedError, MCPError
+
+        if not all_done([self.settled], cancel.is_set):
+            raise InterruptedError("the user interrupted this call.")
         if not self.problem:
             answer = self.portal.start_task_soon(request)
             if not all_done([answer], cancel.is_set):
@@ -56,8 +85,14 @@ class Server:
                 raise InterruptedError("the user interrupted this call.")
             try:
                 return answer.result()
-            except ConnectionClosedError:
+            except ConnectionClosedError as error:
+                if self.entry["type"] != "stdio":  # A server at a URL may come back.
+                    raise ConnectionError(f"MCP server {self.name}: {error}") from None
                 self.fail("it has stopped")
+            except MCPError:
+                if self.refusal:
+                    raise PermissionError(f"MCP server {self.name}: {self.refusal}.") from None
+                raise
         raise ConnectionError(str(self))
 
     def __str__(self) -> str:
@@ -89,8 +124,9 @@ class Servers:
                     server.fail(error)
                 return
             for server in servers:
-                server.portal = portal
-                self.running.callback(portal.start_task_soon(task, server).cancel)
+                server.portal, server.task = portal, task
+                server.connect()
+                self.running.callback(server.disconnect)
 
         if servers:
             self.all, self.starting = servers, in_thread(start_tasks)

@@ -25,9 +25,14 @@ def add_commands(agent: Agent) -> None:
         agent.slash_commands.setdefault(name, command)
 
 
+class ShortNames:
+    known = False  # Once a Claude model has been in use, a mistyped name does not undo that.
+
+
 def change_model(agent: Agent, name: str) -> Outcome | None:
     """the model; /model NAME changes it"""
-    short = MODELS if agent.model_id.startswith("claude-") else {}
+    agent.shared(ShortNames).known |= agent.model_id.startswith("claude-")
+    short = MODELS if agent.shared(ShortNames).known else {}
     wanted = short.get(name.lower(), name) or agent.model_id
     if wanted != agent.model_id:
         if problem := why_not(agent, wanted):

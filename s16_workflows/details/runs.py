@@ -54,6 +54,8 @@ class Runs:
                 return Outcome("cancelled")
             if cancel.is_set():
                 self.cancel(id)
+            elif self.state(self.find(id)) == "stopped":  # The program that ran it has died.
+                self.resume(id)
         run = self.find(id)
         if run.status == "SUCCESS":
             return Outcome("finished", as_text(run.output))

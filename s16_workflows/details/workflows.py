@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import replace
+from importlib.util import find_spec
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -124,6 +125,9 @@ def describe_workflows(agent: Agent) -> None:
 
 
 def start_engine(agent: Agent, running: ExitStack) -> Runs:
+    if not find_spec("dbos"):
+        cure = "On Windows for ARM, install Python for x64, delete .venv, and set up again."
+        raise SetupError(f"Workflows need DBOS, which is not installed. {cure}")
     from dbos import DBOS
 
     from s16_workflows.details.runs import Runs

@@ -29,6 +29,9 @@ def answer(method, params):
         Path("called").touch()
         if args.get("die"):
             sys.exit("out of cheese")
+        if "raw" in args:
+            print(args["raw"] * args.get("times", 1), flush=True)
+            return {}
         time.sleep(args.get("sleep", 0))
         text = os.environ.get(args["env"], "unset") if "env" in args else params["name"]
         text = json.dumps(args) if "SCHEMA" in os.environ else text
@@ -41,5 +44,7 @@ for line in sys.stdin:
     request = json.loads(line)
     if "id" in request:
         result = answer(request["method"], request.get("params") or {})
+        if result == {}:
+            continue
         body = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | body), flush=True)

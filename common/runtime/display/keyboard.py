@@ -15,11 +15,15 @@ from common.ports import Display, Suggest, T
 from common.runtime.formats.answers import is_yes
 from common.runtime.system.threads import in_thread
 from common.text import printable
+from common.types import SetupError
 
 if TYPE_CHECKING:
     from common.runtime.display.line_editor import LineEditor
     from common.runtime.display.listener import Listener
 
+MAX_PROMPT = 1_000_000  # characters
+LONGEST_LINE = 10 * MAX_PROMPT
+TOO_LONG = f"The prompt is over {MAX_PROMPT:,} characters. Put it in a file and name the file."
 YES_OR_NO = re.compile(r"([aop]|always|outside|prefix|(no?|không)([,.:].*)?)\s*", re.I)
 
 
@@ -162,6 +166,9 @@ class Keyboard:
 
 
 def read_line() -> str:
-    if line := sys.stdin.readline():
-        return line.rstrip("\r\n")
-    raise EOFError
+    line = sys.stdin.readline(LONGEST_LINE)
+    if not line:
+        raise EOFError
+    if len(line) == LONGEST_LINE:  # Such a line may have no end, so we cannot skip it.
+        raise SetupError(TOO_LONG)
+    return line.rstrip("\r\n")

@@ -1,10 +1,12 @@
 """An answer as Markdown. It becomes plain styled text, so nothing in it can drive the terminal."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions
 from rich.markdown import CodeBlock, Markdown, MarkdownElement
 from rich.syntax import Syntax
@@ -14,7 +16,7 @@ from common.text import printable
 
 # With HTML on, `List<T>` would lose its <T>.
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-PARSER.disable(["reference", "entity", "image"])  # Each of these can hide text.
+PARSER.disable(["reference", "entity", "image", "escape"])  # Each of these can hide text.
 
 
 class BareCode(CodeBlock):
@@ -36,9 +38,23 @@ class Answer(Markdown):
     def __init__(self, text: str) -> None:
         super().__init__("", hyperlinks=False)  # A link shows where it leads.
         self.parsed = PARSER.parse(text)
-        for token in (child for block in self.parsed for child in block.children or []):
-            if token.type == "softbreak":  # A model means its line breaks.
-                token.type = "hardbreak"
+        for block in self.parsed:
+            keep_as_written(block.children or [])
+
+
+def keep_as_written(tokens: list[Token]) -> None:
+    """A model means its line breaks, and the marks in `__init__.py` and in `2*3*4`."""
+    literal: list[bool] = []  # for each emphasis that is open
+    before = ""
+    for token in tokens:
+        if token.type == "softbreak":
+            token.type = "hardbreak"
+        elif token.tag in ("em", "strong"):
+            if token.nesting > 0:
+                literal.append("_" in token.markup or bool(re.search(r"[\w/.]$", before)))
+            if literal[-1] if token.nesting > 0 else literal.pop():
+                token.type, token.content, token.tag, token.nesting = "text", token.markup, "", 0
+        before = token.content or before if token.type == "text" else ""
 
 
 def rendered(text: str, console: Console) -> Text:
@@ -52,7 +68,17 @@ def rendered(text: str, console: Console) -> Text:
         lines[-1].rstrip()
     while lines and not lines[0]:
         del lines[0]
-    return Text("\n").join(lines)
+    drawn = Text("\n").join(lines)
+    # A table drops extra cells and cuts long words, and a very deep list drops its end.
+    return Text(printable(text).strip("\n")) if is_lost(text, drawn.plain) else drawn
+
+
+def is_lost(text: str, drawn: str) -> bool:
+    """Is a letter or a digit missing, or a pipe that was part of some code?"""
+    text = re.sub(r"(?m)^[ >]*(```|~~~)\S*$", "", printable(text))  # A language is not drawn.
+    wanted = Counter(filter(str.isalnum, text))
+    wanted["|"] = "".join(re.findall(r"`.*?`", text)).count("|")
+    return bool(wanted - Counter(drawn))
 
 
 def whole_blocks(text: str) -> tuple[list[str], str]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rich.spinner import Spinner
 
 UNFINISHED_LINES = 8  # of a block that is still streaming
+LONG_BLOCK = 1_000  # characters
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -49,6 +50,7 @@ class Terminal(Display):
         self._lock = RLock()
         self._live: Live | None = None  # the foot of the screen, which is drawn again and again
         self._unfinished = ""  # Markdown that waits for the end of its block
+        self._parse_at = 0  # the length at which we next look for that end
         self._waits: list[str] = []
         self._streamed = ""  # the last piece, while text is streaming
         self._reading = False
@@ -75,7 +77,7 @@ class Terminal(Display):
             if as_markdown:
                 self._unfinished += piece
                 self._update_spinner()
-                if "\n" in piece:
+                if "\n" in piece and len(self._unfinished) >= self._parse_at:
                     self._render(whole_only=True)
             else:
                 self._streamed = piece
@@ -87,6 +89,9 @@ class Terminal(Display):
 
         blocks, rest = whole_blocks(self._unfinished + ("" if whole_only else "\n"))
         blocks, self._unfinished = (blocks, rest) if whole_only else ([*blocks, rest.rstrip()], "")
+        # Parsing a long block again at every line would take quadratic time.
+        size = len(self._unfinished)
+        self._parse_at = size + size // 4 if size > LONG_BLOCK else 0
         self._update_spinner()
         for block in filter(str.strip, blocks):
             gap = "\n\n" if block.endswith("\n\n") else "\n"

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, get_type_hints
 
-from common.runtime.system.threads import in_thread
+from common.runtime.system.threads import run_async
 from common.text import clip
 
 if TYPE_CHECKING:  # pydantic is slow to import, and the prompt should not wait for it.
@@ -27,6 +29,13 @@ class Arguments(Protocol):
         """The arguments to run with. Raises ValueError, worded for the model, if they are wrong."""
 
 
+def is_ours(parameter: inspect.Parameter) -> bool:
+    """`agent: Agent` asks for our agent, but `agent: str` is an argument like any other."""
+    hint = parameter.annotation
+    name = hint if isinstance(hint, str) else inspect.formatannotation(hint)
+    return hint is parameter.empty or bool(re.search(r"(Agent|\bCall|^Any)\b(?!\])", name))
+
+
 class Signature:
     """A function's parameters as `Arguments`. A string inside `Annotated` is the description."""
 
@@ -35,18 +44,16 @@ class Signature:
         self.name: str = getattr(function, "__name__", "")
         self.doc = inspect.getdoc(function) or ""
         parameters = inspect.signature(function).parameters
-        self.hidden = hidden & parameters.keys()
-        self.defaults = {p.name: p.default for p in parameters.values() if p.name not in hidden}
+        self.hidden = {name for name in hidden & parameters.keys() if is_ours(parameters[name])}
+        self.defaults = {n: p.default for n, p in parameters.items() if n not in self.hidden}
 
     def run(self, agent: Any, call: Any) -> Any:
         ours = {"agent": agent, "call": call}
         result = self.function(**{name: ours[name] for name in self.hidden}, **call.args)
         if inspect.iscoroutine(result):
-            import asyncio
-
             try:
-                return in_thread(asyncio.run, result).result()  # The caller may have its own loop.
-            except asyncio.CancelledError:  # The dispatcher would not catch this kind.
+                return run_async(result)
+            except CancelledError:
                 raise InterruptedError("the tool's task was cancelled.") from None
         return result
 
