@@ -57,6 +57,12 @@ class Chapter:
         beside = [path for path in sorted(self.folder.glob("*.py")) if path.stem not in others]
         return [self.idea, *beside, *self.details()]
 
+    def other_files(self) -> list[Path]:
+        """The skills, workflows and examples that come with the chapter."""
+        found = [*self.folder.glob("bundled/**/*"), *self.folder.glob("examples/*")]
+        shown = [path for path in found if path.suffix in (".py", ".md", ".json")]
+        return sorted(path for path in shown if path.stem != "__init__")
+
     def previous(self) -> "Chapter | None":
         return max((chapter for chapter in all_chapters() if chapter < self), default=None)
 

@@ -49,7 +49,7 @@ def show_diff(first: str, second: str | None, stat: bool, wire: bool, whole: boo
         for change in (change for change in changes if change not in folded):
             if not change.old and not wire and not change.name.endswith("/code.py"):
                 console.print(f"=== new: {change.name} ===", style="bold")
-                text, language = change.new, "python"
+                text, language = change.new, Syntax.guess_lexer(change.name)
             else:
                 text, language = "\n".join(change.unified() or [f"{change.name}: the same"]), "diff"
             highlighted = Syntax("", language, theme="ansi_dark").highlight(text.rstrip())
@@ -58,7 +58,8 @@ def show_diff(first: str, second: str | None, stat: bool, wire: bool, whole: boo
             console.print("=== the details, which --all shows ===", style="bold")
         for change in folded:
             path = ROOT / change.name
-            console.print(f"{change.name:<42}{length(path):>4}  {summary(path)}")
+            about = summary(path) if path.suffix == ".py" else ""
+            console.print(f"{change.name:<42}{length(path):>4}  {about}")
 
 
 def is_idea(change: Change) -> bool:
@@ -74,7 +75,7 @@ def code_changes(old: Chapter | None, new: Chapter) -> Iterator[Change]:
     yield code_change(old, new)
     for chapter in all_chapters():
         if (old is None or old < chapter) and chapter <= new:
-            for path in chapter.modules():
+            for path in [*chapter.modules(), *chapter.other_files()]:
                 yield Change("nothing", path.relative_to(ROOT).as_posix(), "", source(path))
 
 

@@ -34,10 +34,11 @@ def bundle(folder: Path) -> None:
         for name in names.split():
             shutil.copy(MODULES / module / name, folder)
     shutil.copy(MODULES / "web-tree-sitter/web-tree-sitter.js", folder / "tree-sitter.js")
+    shutil.copy(MODULES / "minisearch/dist/es/index.js", folder / "minisearch.js")
     shutil.copy(cache / "python_stdlib.zip", folder)
     shutil.copy(WEB / "worker.js", folder)
     licences = (
-        f"# {path.parent.name}\n\n{source(path)}" for path in sorted(MODULES.rglob("LICENSE"))
+        f"# {path.parent.name}\n\n{source(path)}" for path in sorted(MODULES.rglob("LICENSE*"))
     )
     (folder / "LICENSES.txt").write_text("\n\n".join([PYODIDE, *licences]), encoding="utf-8")
     esbuild = ["npm", "exec", "--no", "--", "esbuild", "--bundle", "--minify", "--format=esm"]

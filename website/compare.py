@@ -29,7 +29,8 @@ def as_diff(change: Change) -> str:
 
 
 def added_by(chapter: Chapter) -> dict[str, str]:
-    idea, *others = (path.relative_to(ROOT).as_posix() for path in chapter.modules())
+    files = [*chapter.modules(), *chapter.other_files()]
+    idea, *others = (path.relative_to(ROOT).as_posix() for path in files)
     heading = f"<h3>{chapter.name}</h3>"
     link = f'<h3><a href="source/{idea}.html">{idea}</a></h3>'
     return {

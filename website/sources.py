@@ -23,7 +23,7 @@ def files_of(folder: str) -> list[str]:
 
 
 def folders() -> list[str]:
-    return ["common", *(chapter.name for chapter in all_chapters()), "oneloop", "examples"]
+    return ["common", *(chapter.name for chapter in all_chapters()), "oneloop", "examples", "labs"]
 
 
 def shown() -> list[str]:

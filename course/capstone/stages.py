@@ -61,8 +61,8 @@ def limits(bench: Bench) -> None:
     require(waited < 12, "the command is stopped after 1 s.", f"you waited {waited:.0f} s.")
     is_result(slow, "a command that ran out of time", error=True)
 
-    half = [call("bash", command="echo ran > cut.txt"), "And then"]
-    bench.run(Reply(half, stop_reason="max_tokens"), succeeds=False)
+    half = call("bash", command="echo ran > cut.txt")
+    bench.run(Reply([half, "And then"], stop_reason="max_tokens"), succeeds=False)
     bench.has("cut.txt", None, "The reply was cut off, so none of its calls may run.")
 
 

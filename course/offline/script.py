@@ -62,7 +62,7 @@ class Seen:
         return text_of(self.blocks)
 
 
-Step: TypeAlias = "str | Block | list[str | Block] | Reply | Failure | Callable[[Seen], Step]"
+Step: TypeAlias = "str | Block | list[Any] | Reply | Failure | Callable[[Seen], Step]"
 
 
 def call(name: str, /, **args: Any) -> Block:

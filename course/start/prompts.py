@@ -20,6 +20,7 @@ from common.waiting import wait_for_notices, wake
 from course.start.turns import exit_code, take_turn
 
 STILL_OPEN = f"Waiting for stdin to end. If you mean to pipe nothing in, {SYSTEM.no_input}."
+LEAVING = "/exit", "/quit", "exit", "quit"
 
 
 def read_prompt(agent: Agent) -> str | None:
@@ -96,7 +97,7 @@ def converse(agent: Agent, home: Path) -> int:
                 outcome = take_turn(agent, partial(wake, agent, notice))
                 continue
             line = (keyboard.prompt(editor, lambda: bool(agent.inbox)) or "").strip()
-            if line in ("/exit", "/quit", "exit", "quit"):
+            if line in LEAVING:
                 break
             if line:
                 outcome = take_turn(agent, partial(respond, agent, line))

@@ -1,6 +1,8 @@
 const byId = (id) => document.getElementById(id);
 const first = JSON.parse(byId("trace").textContent);
-const conversations = [first, ...first.others].sort((a, b) => a.created.localeCompare(b.created));
+const conversations = [first, ...first.others.filter((other) => other.frames.length)].sort((a, b) =>
+  a.created.localeCompare(b.created),
+);
 const blocksOf = (frames) => frames.flatMap((f) => f.messages).flatMap((m) => m.content);
 const isCompaction = (frame) =>
   frame.replaces && frame.messages[0]?.content[0]?.text?.startsWith("[Summary of the conversation");
@@ -176,11 +178,30 @@ function show(index) {
     (scene) => scene.trace === trace && scene.from < Math.max(1, framesOf(lanes[0]).length),
   );
   byId("scenes").selectedIndex = here;
+  history.replaceState(null, "", `#at=${conversations.indexOf(trace)},${shown}`);
 }
 
+// At the end of one conversation, a step leads into the next conversation of the demo.
+function step(by) {
+  const isPastTheEnd = Math.abs(by) === 1 && !moves[shown + by];
+  const next = isPastTheEnd && conversations[conversations.indexOf(trace) + by];
+  if (!next) return show(shown + by);
+  open(next);
+  show(by > 0 ? 0 : Infinity);
+}
+
+// A scene in which no message is added has nothing to show.
 const scenes = conversations.flatMap((each) =>
-  each.scenes.map((scene) => ({ ...scene, trace: each })),
+  each.scenes
+    .filter((scene, i) => scene.from < (each.scenes[i + 1]?.from ?? each.frames.length))
+    .map((scene) => ({ ...scene, trace: each })),
 );
+
+function labelOf(scene) {
+  const parts = scenes.filter((other) => other.number === scene.number);
+  const which = parts.length > 1 ? `(${parts.indexOf(scene) + 1} of ${parts.length}) ` : "";
+  return which + scene.text;
+}
 
 function goTo(scene) {
   if (scene.trace !== trace) open(scene.trace);
@@ -188,11 +209,11 @@ function goTo(scene) {
   show(moves.findIndex((move) => move.frame === start));
 }
 
-byId("scenes").append(...scenes.map((scene) => el("option", "", `${scene.number}. ${scene.text}`)));
+byId("scenes").append(...scenes.map((scene) => el("option", "", labelOf(scene))));
 byId("scenes").hidden = !scenes.length;
 byId("scenes").onchange = (event) => goTo(scenes[event.target.selectedIndex]);
-byId("back").onclick = () => show(shown - 1);
-byId("forward").onclick = () => show(shown + 1);
+byId("back").onclick = () => step(-1);
+byId("forward").onclick = () => step(1);
 // A presenter's clicker sends PageUp and PageDown.
 const MOVES = {
   ArrowRight: 1,
@@ -205,8 +226,10 @@ const MOVES = {
 const SCROLLS = { ArrowDown: 60, ArrowUp: -60 };
 document.onkeydown = (event) => {
   if (event.altKey || event.metaKey) return;
+  // Inside a lesson, the keys that scroll must still scroll the lesson.
+  if (window.top !== window && !["ArrowLeft", "ArrowRight"].includes(event.key)) return;
   if (event.key in MOVES) {
-    show(shown + MOVES[event.key]);
+    step(MOVES[event.key]);
   } else if (event.key in SCROLLS && !event.target.closest("select, aside, pre")) {
     (event.target.closest(".lane") ?? document.querySelector(".active"))?.scrollBy(
       0,
@@ -220,6 +243,7 @@ document.onkeydown = (event) => {
 
 // A lesson names a scene after the #. One with no turns of its own opens the one before.
 const asked = scenes.filter((scene) => scene.number <= Number(location.hash.slice(1)));
-open(first);
-show(0);
+const [, conversation, move = 0] = location.hash.match(/^#at=(\d+),(\d+)$/) ?? [];
+open(conversations[conversation] ?? first);
+show(Number(move));
 if (asked.length) goTo(asked.find((scene) => scene.number === asked.at(-1).number));

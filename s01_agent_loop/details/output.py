@@ -1,5 +1,6 @@
 """Reading a command's output in a fixed amount of memory, however much the command prints."""
 
+import re
 from threading import Thread
 from typing import IO
 
@@ -15,13 +16,21 @@ class HeadAndTail:
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
             while chunk := pipe.read(65536):
-                room = self.keep - len(self.head)
-                self.head += chunk[:room]
-                self.tail += chunk[room:]
-                self.dropped += max(len(self.tail) - self.keep, 0)
+                self.tail += chunk
+                if b"\r" in chunk:
+                    self.tail = bytearray(last_frames(self.tail))
+                pushed_out, room = self.tail[: -self.keep], self.keep - len(self.head)
+                self.head += pushed_out[:room]
+                self.dropped += len(pushed_out[room:])
                 del self.tail[: -self.keep]
 
     def text(self) -> str:
         self.reader.join(timeout=0.5)  # A process that left the group may hold the pipe open.
         gap = f"\n[... {self.dropped:,} bytes left out ...]\n".encode() if self.dropped else b""
-        return (self.head + gap + self.tail).decode(errors="replace").removesuffix("\n")
+        return last_frames(self.head + gap + self.tail).decode(errors="replace").removesuffix("\n")
+
+
+def last_frames(output: bytes | bytearray) -> bytes:
+    """A progress bar draws its line again after each \\r, and a terminal shows the last one."""
+    is_data = b"\0" in output  # No terminal was meant to show this.
+    return bytes(output) if is_data else re.sub(rb"(?m)^.*\r(?=[^\r\n])", b"", output)

@@ -9,6 +9,7 @@ from typing import IO
 from common.agent import Agent
 from common.runtime.system.commands import Process
 from common.runtime.system.threads import in_thread
+from s01_agent_loop.details.output import last_frames
 
 MAX_BYTES = 10_000_000
 TAIL = 1_000  # bytes in the notice that says that a job has ended
@@ -69,10 +70,11 @@ class Log:
             before = f"[{lost:,} earlier bytes are no longer kept.]\n" if lost else ""
             left = self._end - self._read
             after = f"\n[{left:,} more bytes. Call job_output again.]" if left else ""
-            return before + self._decoder.decode(data) + after + self._problem
+            return before + self._decoder.decode(last_frames(data)) + after + self._problem
 
     def tail(self) -> str:
         """The end of the output, for a process that has ended."""
         wait(self._copiers, timeout=1)  # A process that left the group may hold a pipe open.
         with self._lock:
-            return self._bytes(self._end - TAIL).decode(errors="replace").rstrip() + self._problem
+            end = last_frames(self._bytes(self._end - TAIL))
+            return end.decode(errors="replace").rstrip() + self._problem

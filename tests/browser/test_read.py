@@ -11,7 +11,7 @@ from tests.helpers import CHAPTERS, ROOT
 
 pytestmark = pytest.mark.browser
 PHONE = {"width": 390, "height": 800}
-SIDEWAYS = """[document.documentElement, ...document.querySelectorAll("article pre, article code, .md-typeset__scrollwrap")]
+SIDEWAYS = """[document.documentElement, ...document.querySelectorAll("article pre, article code")]
     .filter((node) => node.clientWidth && node.scrollWidth > node.clientWidth + 1).map((node) => node.innerText.slice(0, 80))"""  # noqa: E501
 
 
@@ -118,3 +118,70 @@ def test_teammates_have_lanes_and_mail_and_the_keys_keep_their_place(page):
     before = lead.evaluate("lane => lane.scrollTop")
     page.keyboard.press("ArrowUp")
     assert lead.evaluate("lane => lane.scrollTop") < before
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_the_arrow_goes_through_every_scene_and_each_label_differs(page, chapter):
+    page.goto(f"traces/{chapter}.html#1")
+    labels, seen, before = page.locator("#scenes option").all_inner_texts(), set(), None
+    where = "[location.hash, document.getElementById('scenes').value]"
+    while (now := page.evaluate(where)) != before:
+        seen.add((before := now)[1])
+        page.keyboard.press("ArrowRight")
+    assert seen == set(labels) and len(seen) == len(labels)
+
+
+def test_a_trace_is_in_view_and_full_screen_keeps_its_step(page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto("chapters/s01_agent_loop.html")
+    page.get_by_text("Step through the whole demo").click()
+    trace = page.frame_locator("details[open] iframe")
+    trace.locator(".message").first.wait_for()
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+    box = page.locator("details[open] iframe").bounding_box()
+    assert box["y"] >= 48 and box["y"] + box["height"] <= 720
+    caption = trace.locator("#caption").inner_text()
+    page.locator("details[open]").get_by_role("link").click()
+    page.wait_for_url("**/traces/**")
+    assert page.locator("#caption").inner_text() == caption
+
+
+def test_a_recording_says_who_made_it(page):
+    page.goto("chapters/s09_memory.html")
+    page.get_by_text("two recorded runs of a real model").click()
+    page.frame_locator("details[open] iframe").get_by_text("Recorded from SmolLM3-3B").wait_for()
+
+
+def test_a_comparison_is_whole_keeps_its_place_and_says_when_it_fails(page):
+    page.goto("compare.html#s05-s08")
+    page.get_by_role("link", name="bundled/commit/SKILL.md").scroll_into_view_if_needed()
+    page.wait_for_function("history.state?.top > 500")
+    page.get_by_role("link", name="bundled/commit/SKILL.md").click()
+    page.wait_for_url("**/SKILL.md.html")
+    page.go_back()
+    page.wait_for_function("scrollY > 500")
+    page.locator("a.twin").click()
+    page.wait_for_url("**/vi/compare.html#s05-s08")
+    page.get_by_role("link", name="s08_compaction/idea.py").wait_for()
+    page.route("**/compare/*", lambda route: route.abort())
+    page.locator("select[name=new]").select_option("s09")
+    page.locator("#compare [role=alert]").wait_for()
+    assert "idea.py" not in page.locator("#compare").inner_text()
+
+
+@pytest.mark.parametrize("query, lesson", [('"deny rule"', "s03"), ("what is compaction?", "s08")])
+def test_search_puts_the_lesson_first_and_each_page_once(page, query, lesson):
+    page.goto("index.html")
+    page.locator("#search input").focus()
+    page.keyboard.type(query)
+    page.locator(f".md-search-result__item:first-child a[href*='/chapters/{lesson}']").wait_for()
+    links = page.locator(".md-search-result__link").evaluate_all("all => all.map(a => a.pathname)")
+    assert len(links) == len(set(links)) > 1
+
+
+def test_a_search_that_cannot_load_says_so(page):
+    page.route("**/search_index.json", lambda route: route.abort())
+    page.goto("index.html")
+    page.locator("#search input").press_sequentially("loop")
+    page.get_by_text("The search could not be loaded").wait_for()

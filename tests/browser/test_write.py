@@ -209,3 +209,53 @@ def test_with_full_storage_start_over_replaces_nothing(page):
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
     widget.press("Start over")
     assert "Nothing was changed" in widget.verdict() and widget.downloaded()[1] == "# mine"
+
+
+def test_a_loop_that_prints_is_stopped_at_once_and_named(page):
+    widget = Widget(page, WarmUp(find_chapter("s01")))
+    widget.type("")
+    page.keyboard.press("Delete")
+    page.keyboard.type("n = 0\nwhile True:\nprint('round', n := n + 1)")
+    widget.press("Check")
+    widget.node.get_by_role("log").get_by_text("…").first.wait_for(timeout=60_000)
+    widget.press("Stop")
+    assert "Stopped" in widget.verdict()
+    assert "line 2: while True:" in widget.node.get_by_role("log").inner_text()
+
+
+def test_on_a_phone_a_pass_is_in_view_goes_out_of_date_and_can_be_restored(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    widget = Widget(page, exercise := WarmUp(find_chapter("s01")))
+    widget.check(exercise.solution())
+    status = widget.node.get_by_role("status")
+    assert 48 < status.bounding_box()["y"] < 700
+    page.keyboard.type("oops")
+    assert "has changed" in status.inner_text()
+    widget.press("Start over")
+    widget.press("Restore my old answer")
+    assert widget.downloaded()[1] == exercise.solution() + "oops"
+
+
+def test_the_model_can_be_played_as_a_newcomer_would(page):
+    def reply(label, keys):
+        page.locator(".line span", has_text=label).wait_for(timeout=60_000)
+        page.keyboard.type(keys)
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto("play.html#s06")
+    page.get_by_role("button", name="Start").click()
+    reply(">", "What is the tax?\n")
+    reply("model>", "dele\t")
+    page.keyboard.type(" Look in app.py\n")
+    reply("model [", "read_file app.py\n")
+    page.locator(".halves code", has_text=": len(messages) = 3").wait_for()
+    box = page.locator(".choices").bounding_box()
+    assert box["y"] + box["height"] <= 800
+    reply("model [", "write_file note.txt\n")
+    reply("content", "Hello\n")
+    page.get_by_role("button", name="yes", exact=True).click()
+    reply("model [", "Done.\n")
+    reply("model>", "It is 10%.\n")
+    reply(re.compile("^> $"), "/exit\n")
+    page.get_by_text("The agent has closed").wait_for()
+    assert "note.txt" in page.locator(".halves h4").all_text_contents()

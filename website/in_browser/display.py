@@ -1,6 +1,7 @@
 """The Display port in a page: the terminal's own words, sent to it piece by piece."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, Queue
@@ -33,7 +34,8 @@ class Page(Terminal):
         return work()
 
     def ask(self, show: Callable[[], None], question: str, cancel: Event) -> str | None:
-        return self.read(show, question, cancel)
+        offered = [first + rest for first, rest in re.findall(r"\[(\w)\](\w+)", question)]
+        return self.read(show, question, cancel, lambda typed: offered)
 
     def read(
         self, show: Callable[[], None], label: str, cancel: Event, suggest: Suggest | None = None

@@ -3,16 +3,33 @@
 from functools import partial
 
 from common.agent import Agent
+from common.ports import Request, Response
 from common.runtime.start.config import load_config
 from common.runtime.start.launch import prepare
+from common.runtime.wires.person import PersonWire
 from common.text import clip
 from common.waiting import wake
 from course.chapters import find_chapter
 from course.start.cli import set_up
-from course.start.prompts import respond
+from course.start.prompts import LEAVING, respond
 from course.start.turns import take_turn
 from course.start.workspace import playground
 from website.in_browser.display import Page, send
+
+
+class ShownWire(PersonWire):
+    """Remembers the requests that wait for a reply, so that the page can show a child's too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.waiting: list[Request] = []
+
+    def send(self, request: Request) -> Response:
+        self.waiting.append(request)
+        try:
+            return super().send(request)
+        finally:
+            self.waiting.remove(request)
 
 
 def play(name: str, mode: str) -> None:
@@ -22,8 +39,10 @@ def play(name: str, mode: str) -> None:
         flags += ["--permission-mode", mode]
     agent = prepare(chapter.build, flags)
     agent.display = display = Page()
-    display.before_reading = partial(show_state, agent)
+    wire = ShownWire()
+    display.before_reading = partial(show_state, agent, wire)
     with set_up(agent, chapter.name, config):
+        agent.model.wire = wire
         if chapter.short >= "s04":
             from s04_hooks.demo import check_syntax
             from s04_hooks.idea import on
@@ -34,13 +53,22 @@ def play(name: str, mode: str) -> None:
             if notice := agent.inbox.take():
                 take_turn(agent, partial(wake, agent, notice))
             elif line := display.line("> ", [*agent.slash_commands], lambda: bool(agent.inbox)):
+                if line.strip() in LEAVING:
+                    break
                 take_turn(agent, partial(respond, agent, line))
+    display.note("The agent has closed. Press the button above to start again.")
+    send(ask="", choices=[])
 
 
-def show_state(agent: Agent) -> None:
+def show_state(agent: Agent, wire: ShownWire) -> None:
     files = {
         path.relative_to(agent.workspace).as_posix(): path.read_text("utf-8", errors="replace")
         for path in sorted(agent.workspace.rglob("*"))
         if path.is_file()
     }
-    send(messages=agent.messages, files={name: clip(text, 20_000) for name, text in files.items()})
+    child = next((request for request in wire.waiting[:1] if request.sender), None)
+    send(
+        messages=child.body["messages"] if child else agent.messages,
+        whose=f"{child.sender}: " if child else "",
+        files={name: clip(text, 20_000) for name, text in files.items()},
+    )

@@ -13,8 +13,12 @@ export async function start(node) {
     const between = names.filter((name) => name > from && name <= to);
     const [pair, ...added] = await Promise.all(
       [`${from}-${to}`, ...between].map((name) => fetchJson(`compare/${name}.json`)),
-    );
+    ).catch(() => []);
     if (old.value !== from || later.value !== to) return;
+    if (!pair) {
+      const problem = `${text.cannot_load} python run.py diff ${from === "s00" ? "" : from} ${to}`;
+      return node.lastChild.replaceChildren(el("p", { className: "red", role: "alert" }, problem));
+    }
     const parts = ["wiring", "ideas", "details", "system prompt", "tools"].flatMap((part) => {
       const html = pair[part] ?? added.map((chapter) => chapter[part]).join("");
       return [
@@ -35,5 +39,9 @@ export async function start(node) {
     location.hash = `${old.value}-${later.value}`;
   };
   addEventListener("hashchange", show);
+  // The browser restores the scroll position too early, while the page is still empty.
+  const place = history.state?.top;
+  addEventListener("scrollend", () => history.replaceState({ top: scrollY }, ""));
   await show();
+  if (place) scrollTo(0, place);
 }

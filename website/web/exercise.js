@@ -29,7 +29,8 @@ export async function open(details) {
   const [place, output] = [el("div"), terminal(text.output)];
   const tell = (message, kind = "") =>
     Object.assign(status, { textContent: message, className: kind });
-  const print = (what) => () => (output.replaceChildren(what), tell(""));
+  const reveal = () => [output, status].forEach((n) => n.scrollIntoView({ block: "nearest" }));
+  const print = (what) => () => (output.replaceChildren(what), tell(""), reveal());
   const stop = button(text.stop, () => listener?.({ stopped: text.stopped }));
   stop.disabled = true;
 
@@ -37,10 +38,11 @@ export async function open(details) {
     if (!canPause) return tell(`${text.no_pausing} ${command}`, "red");
     listener?.({ stopped: text.stopped });
     const answer = editor.text;
-    let timer;
+    let timer, looping;
     output.replaceChildren();
     tell(worker ? text.checking : text.loading);
     stop.disabled = false;
+    status.scrollIntoView({ block: "nearest" });
     listener = (message) => {
       if (message.started || ["green", "yellow"].includes(message.style)) {
         tell(text.checking);
@@ -48,18 +50,22 @@ export async function open(details) {
         timer = setTimeout(() => listener({ stopped: text.too_long }), PATIENCE);
       }
       if ("say" in message) return output.say(message.say, message.style);
-      if (message.started) return;
+      if (message.looping) looping = message.looping;
+      if (message.started || message.looping) return;
       clearTimeout(timer);
       if (document.activeElement === stop) editor.focus();
       [listener, stop.disabled] = [null, true];
       if ("passed" in message) {
         if (message.passed) saved.markPassed(file, answer);
-        return tell(message.passed ? text.passed : text.failed, message.passed ? "green" : "red");
+        tell(message.passed ? text.passed : text.failed, message.passed ? "green" : "red");
+        if (editor.text !== answer) tell(text.out_of_date);
+        return reveal();
       }
       worker.terminate();
       worker = null;
-      output.say(message.crashed ?? "", "red");
+      output.say(message.crashed ?? (looping ? `${text.last_loop} ${looping}` : ""), "red");
       tell(message.stopped ?? `${text.cannot_load} ${command}`, "red");
+      reveal();
     };
     worker ??= startPython((message) => listener?.(message));
     worker.postMessage({ verb, chapter, text: answer });
@@ -69,7 +75,22 @@ export async function open(details) {
     if (editor.text === starter) return;
     if (!saved.putAside(file, editor.text)) return tell(text.not_kept, "red");
     editor.text = starter;
+    restore.disabled = false;
     tell(text.kept);
+  }
+
+  const restore = button(text.restore, () => {
+    const old = saved.lastAside(file);
+    const isSafe = [starter, old].includes(editor.text) || saved.putAside(file, editor.text);
+    if (!isSafe) return tell(text.not_kept, "red");
+    editor.text = old;
+    tell("");
+  });
+  restore.disabled = saved.lastAside(file) === null;
+
+  function changed(answer) {
+    if (status.className === "green") tell(text.out_of_date);
+    if (!following && !saved.write(file, answer)) tell(text.not_saved, "red");
   }
 
   const buttons = [
@@ -78,6 +99,7 @@ export async function open(details) {
     button(text.hint, print(exercise.hint)),
     button(text.solution, print(exercise.solution)),
     button(text.reset, reset),
+    restore,
     button(text.download, () => saved.download(file.split("/")[1], editor.text)),
   ];
   buttons[0].classList.add("md-button--primary");
@@ -94,7 +116,7 @@ export async function open(details) {
   const editor = makeEditor(place, {
     text: saved.read(file) ?? starter,
     label: text.editor,
-    onChange: (answer) => following || saved.write(file, answer) || tell(text.not_saved, "red"),
+    onChange: changed,
     onCheck: check,
   });
   if (saved.stateOf(file) === "done") tell(text.passed, "green");

@@ -57,9 +57,11 @@ export async function start(node) {
       choices.replaceChildren(
         ...message.choices.map((choice) => button(choice, () => send(choice))),
       );
+      [choices, line].forEach((part) => part.scrollIntoView({ block: "nearest" }));
     }
     if (message.messages) {
-      heading.replaceChildren(el("code", {}, `len(messages) = ${message.messages.length}`));
+      const size = message.messages.length;
+      heading.replaceChildren(el("code", {}, `${message.whose}len(messages) = ${size}`));
       messages.replaceChildren(
         ...message.messages.map((each, i) => messageView(each, i, { children: [] })),
       );
@@ -85,10 +87,20 @@ export async function start(node) {
   }
 
   settings.onchange = () => {
+    history.replaceState(null, "", `#${chapter.value}`);
     mode.disabled = chapter.value < "s03";
     note.replaceChildren(`${text.on_a_machine} `, el("code", {}, command()));
   };
   line.onsubmit = () => (send(input.value), false);
+  // Tab completes a word. With nothing to add, it moves the focus as usual.
+  input.onkeydown = (event) => {
+    if (event.key !== "Tab" || event.shiftKey || !input.value) return;
+    const offered = [...choices.children].map((choice) => choice.textContent);
+    const fitting = offered.filter((word) => word.startsWith(input.value));
+    if (!fitting.length || fitting.includes(input.value)) return;
+    input.value = fitting[0];
+    event.preventDefault();
+  };
   chapter.value = location.hash.slice(1);
   chapter.value ||= "s02";
   const go = button(text.start, begin);

@@ -34,13 +34,21 @@ export function stateOf(file) {
   return text === null ? "new" : text === passed || earlier ? "done" : "started";
 }
 
+const aside = (file, number) => file.replace(/\.py$/, `.old-${number}.py`);
+
+function countAside(file) {
+  let number = 0;
+  while (read(aside(file, number + 1)) !== null) number++;
+  return number;
+}
+
+export const lastAside = (file) => read(aside(file, countAside(file)));
+
 // Returns whether the copy is really in the storage.
 export function putAside(file, text) {
-  let number = 1;
-  const name = () => file.replace(/\.py$/, `.old-${number}.py`);
-  while (read(name()) !== null) number++;
-  const kept = write(name(), text);
-  unsaved.delete(FILE + name());
+  const name = aside(file, countAside(file) + 1);
+  const kept = write(name, text);
+  unsaved.delete(FILE + name);
   return kept;
 }
 

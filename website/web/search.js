@@ -5,59 +5,67 @@ import { el, fetchJson, root, words } from "./site.js";
 const fold = (text) =>
   text.replace(/[^\0-\x7f]/g, (c) => (/[đĐ]/.test(c) ? "d" : c.normalize("NFD")[0])).toLowerCase();
 const plain = (html) => new DOMParser().parseFromString(html, "text/html").body.textContent;
-let sections;
+const STOP_WORDS = new Set("a an are do does gi how i is la the what why".split(" "));
+let loading;
 
 async function load() {
-  const { docs } = await fetchJson("search/search_index.json");
+  const [{ docs }, { default: MiniSearch }] = await Promise.all([
+    fetchJson("search/search_index.json"),
+    import(new URL("python/minisearch.js", root)),
+  ]);
   const titles = new Map(docs.map((doc) => [doc.location, plain(doc.title)]));
-  return docs.map(({ location }, i) => {
-    const title = [...new Set([titles.get(location.split("#")[0]), titles.get(location)])].join(
-      " › ",
-    );
-    const text = plain(docs[i].text.replaceAll("<", " <"));
-    return { location, title, text, inTitle: fold(title), inText: fold(text) };
+  const index = new MiniSearch({
+    idField: "location",
+    fields: ["title", "text"],
+    storeFields: ["page", "title", "text"],
+    processTerm: (term) => (STOP_WORDS.has(fold(term)) ? null : fold(term)),
+    searchOptions: {
+      prefix: true,
+      combineWith: "AND",
+      boost: { title: 3 },
+      boostDocument: (location) => (location.includes("chapters/") ? 2 : 1),
+    },
   });
+  for (const { location, text } of docs) {
+    const page = location.split("#")[0];
+    const title = [...new Set([titles.get(page), titles.get(location)])].join(" › ");
+    index.add({ location, page, title, text: plain(text.replaceAll("<", " <")) });
+  }
+  return index;
 }
 
-function score({ location, inTitle, inText }, phrase) {
-  const terms = phrase.split(" ");
-  if (!terms.every((term) => inTitle.includes(term) || inText.includes(term))) return 0;
-  const ownLanguage = location.startsWith("vi/") === (document.documentElement.lang === "vi");
-  return (
-    1 +
-    100 * ownLanguage +
-    20 * inTitle.includes(phrase) +
-    3 * Math.min(5, inText.split(phrase).length - 1)
-  );
+// The best section of each page, with the pages in the reader's language first.
+function find(index, query) {
+  const quoted = [...query.matchAll(/["“](.+?)["”]/g)].map(([, phrase]) => fold(phrase));
+  const filter = (hit) => quoted.every((part) => fold(`${hit.title} ${hit.text}`).includes(part));
+  const pages = Map.groupBy(index.search(query, { filter }), (hit) => hit.page);
+  const isOwn = (hit) => hit.page.startsWith("vi/") === (document.documentElement.lang === "vi");
+  // A page that speaks of the subject in several sections is probably about it.
+  const weight = (hit) => hit.score * Math.log(1 + pages.get(hit.page).length);
+  const best = [...pages.values()].map(([hit]) => hit);
+  return best.sort((a, b) => isOwn(b) - isOwn(a) || weight(b) - weight(a));
 }
 
-function result({ location, title, text, inText }, phrase) {
-  const at = Math.max(
-    0,
-    (inText.includes(phrase) ? inText.indexOf(phrase) : inText.indexOf(phrase.split(" ")[0])) - 50,
-  );
+function result({ id, title, text, terms }) {
+  const start = text.lastIndexOf(" ", fold(text).indexOf(terms[0]) - 50) + 1;
+  const snippet = text.slice(start).match(/^.{0,180}(?=\s|$)/s)?.[0] ?? "";
   const body = el(
     "article",
     { className: "md-search-result__article md-typeset" },
     el("h2", {}, title),
-    el("p", {}, text.slice(at, at + 180)),
+    el("p", {}, snippet),
   );
   return el(
     "li",
     { className: "md-search-result__item" },
-    el("a", { className: "md-search-result__link", href: new URL(location, root) }, body),
+    el("a", { className: "md-search-result__link", href: new URL(id, root) }, body),
   );
 }
 
 export async function search(input) {
-  const [all, { found }] = await Promise.all([(sections ??= load()), words()]);
-  const phrase = fold(input.value.normalize("NFC")).trim().replace(/\s+/g, " ");
-  const hits = all
-    .map((section) => [phrase && score(section, phrase), section])
-    .filter(([points]) => points);
-  hits.sort((a, b) => b[0] - a[0]);
-  document.querySelector(".md-search-result__meta").textContent = `${found} ${hits.length}`;
-  document
-    .querySelector(".md-search-result__list")
-    .replaceChildren(...hits.slice(0, 30).map(([, section]) => result(section, phrase)));
+  const [text, meta] = [await words(), document.querySelector(".md-search-result__meta")];
+  const index = await (loading ??= load()).catch(() => (loading = null));
+  const hits = index ? find(index, input.value.normalize("NFC")) : [];
+  meta.textContent = index ? `${text.found} ${hits.length}` : text.cannot_search;
+  document.querySelector(".md-search-result__list").replaceChildren(...hits.slice(0, 30).map(result));
 }

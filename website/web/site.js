@@ -22,8 +22,19 @@ const each = (selector, work) => document.querySelectorAll(selector).forEach(wor
 
 each("details.trace", (details) => {
   const frame = details.querySelector("iframe");
-  details.ontoggle = () => frame.src || (frame.src = frame.dataset.src);
-  frame.onload = () => frame.src && frame.focus();
+  const enter = () => (frame.scrollIntoView({ block: "nearest" }), frame.focus());
+  details.ontoggle = () => details.open && (frame.src ? enter() : (frame.src = frame.dataset.src));
+  frame.onload = () => frame.src && enter();
+  // The trace keeps its step in its address, so full screen goes on from there.
+  const link = details.querySelector("a");
+  link.onclick = link.onauxclick = () => {
+    link.hash = frame.contentWindow.location.hash || link.hash;
+  };
+});
+
+// These two pages keep what you chose after the #, and it means the same in both languages.
+each("body:has(#compare, #play) a.twin", (twin) => {
+  twin.onclick = twin.onauxclick = () => void (twin.hash = location.hash);
 });
 
 each("details.exercise", (details) => {

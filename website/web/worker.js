@@ -1,6 +1,19 @@
 // Python, away from the page, so that no loop can freeze it. Its side is in_browser/worker.py.
 const here = (name) => new URL(name, import.meta.url).href;
-const say = (text) => postMessage({ say: `${text}\n`, style: "" });
+
+// A loop can print faster than the page can draw. Past 100 lines in a second, the last 100 wait.
+let [second, printed, held] = [0, 0, []];
+function flush() {
+  if (held.length) postMessage({ say: held.splice(0).join(""), style: "" });
+}
+
+function say(line) {
+  if (held.push(`${line.slice(0, 5000)}\n`) > 100) held.splice(0, 2, "…\n");
+  if (Date.now() - second > 1000) [second, printed] = [Date.now(), 0];
+  if (++printed <= 100) flush();
+}
+
+const send = (json) => (flush(), postMessage(JSON.parse(json)));
 
 // python.bin is gzip: a line of JSON with each file's name and size, and then their bytes.
 async function fetchFiles() {
@@ -50,7 +63,7 @@ async function start() {
     fetchFiles(),
   ]);
   unpack(files, python.FS);
-  python.registerJsModule("page", { send: (json) => postMessage(JSON.parse(json)), parseBash });
+  python.registerJsModule("page", { send, parseBash });
   python.runPython("import sys; sys.path[:0] = ['/course', '/packages']");
   return python.pyimport("website.in_browser.worker").handle;
 }

@@ -150,6 +150,12 @@ class Conversation:
             tokens = self.context_tokens
             self.replace(without_thinking(self.messages))
             self.context_tokens = tokens
+        was, now = header(path).get("workspace"), self.about.get("workspace")
+        if was and now and now != self.state.get("moved_to", was):
+            # The system prompt names the old folder, and must not change.
+            self.state["moved_to"] = now
+            note = {"type": "text", "text": f"The project has moved. The workspace is now {now}."}
+            self.messages.append({"role": "user", "content": [note]})
 
     def _read(self, path: Path) -> bool:
         """Returns whether what the model was sent is still as it was saved."""
@@ -210,6 +216,13 @@ def header(path: Path) -> Record:
     return next(read_records(path))[0]
 
 
+def move_to(store: Path, path: Path) -> Path:
+    (folder := store / "conversations").mkdir(parents=True, exist_ok=True)
+    if (children := path.with_suffix("")).is_dir():
+        children.rename(folder / children.name)
+    return path.rename(folder / path.name)
+
+
 def find_saved(
     home: Path, store: Path, chapter: str, wanted: str | None, warn: Warn = to_stderr
 ) -> Path:
@@ -234,6 +247,8 @@ def find_saved(
                 )
             if about.get("chapter") == chapter and path.is_relative_to(store):
                 return path
+            if about.get("chapter") == chapter and not Path(about.get("workspace", "")).exists():
+                return move_to(store, path)  # Its project was probably renamed.
             raise SetupError(
                 f"{path} belongs to {about.get('chapter')} in {about.get('workspace')}. "
                 "Run that chapter with that --workspace."

@@ -20,6 +20,7 @@ from common.types import Block, Halt
 YOU = "you"
 HELP = """You are the model now. Reply with one of these; Tab completes.
   TOOL             call it, and be asked for each argument
+  TOOL TEXT        the same, with TEXT as its first argument: read_file app.py
   call TOOL JSON   the same in one line, with the arguments as a JSON object
   ... +            end either with + to put another call in the same reply
   any other text   your answer, which ends the turn
@@ -92,10 +93,14 @@ class Turn:
             return None
         said_call, name, given, _ = found.groups()
         given = "" if given == "+" else given
-        if not said_call and not (name in self.tools and given[:1] in ("", "{")):
+        if not said_call and name not in self.tools:
             return None
-        ask = not given and name in self.tools
-        args = self.form.fill(self.tools[name]) if ask else read_arguments(given)
+        if name in self.tools and not given:
+            args = self.form.fill(self.tools[name])
+        elif not said_call and not given.startswith("{"):
+            args = self.form.fill_rest(self.tools[name], given)
+        else:
+            args = read_arguments(given)
         return {
             "type": "tool_use",
             "id": f"you_{secrets.token_hex(3)}",

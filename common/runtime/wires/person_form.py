@@ -21,6 +21,13 @@ class Form:
             return self.fields("", schema, "")
         return self.value("answer", schema, "")
 
+    def fill_rest(self, schema: dict[str, Any], first: str) -> Any:
+        """The first argument has been typed already. Ask for the others that are required."""
+        schema = without_references(schema)
+        names, required = list(schema.get("properties", {})), schema.get("required", [])
+        rest = {name: schema["properties"][name] for name in names[1:] if name in required}
+        return dict.fromkeys(names[:1], first) | self.fields("", schema | {"properties": rest}, "")
+
     def value(self, name: str, schema: Any, enter: str) -> Any:
         """`enter` says what an empty line does. With none, the value cannot be left out."""
         schema = schema if isinstance(schema, dict) else {}
