@@ -229,3 +229,12 @@ def test_json_output_names_the_model_and_no_cost(llama, oneloop):
     code, out = oneloop("run", "s01", "--model", "local", "-p", "Hi", "--output-format", "json")
     report = json.loads(out.splitlines()[0])
     assert (code, report["result"], report["total_cost_usd"]) == (0, "Hello.", 0)
+
+
+def test_a_prompt_that_names_a_skill_leads_to_it_first(local, workspace):
+    about = "---\nname: refunds\ndescription: Our rules.\n---\nA refund takes 23 days."
+    write(workspace / ".claude/skills/refunds/SKILL.md", about)
+    flags = "--model", "local", *FREE
+    agent = local(json_call("load_skill", name="refunds"), "23 days.", flags=flags, build=s17)
+    assert agent.run("How long do refunds take?").answer == "23 days."
+    assert notes(agent)[0].endswith("load_skill now.]")

@@ -1,0 +1,61 @@
+"""`oneloop api`, through the real SDK."""
+
+import os
+import subprocess
+import sys
+
+import anthropic
+import pytest
+
+from common.ports import Display
+from common.runtime.local.calls import write_call
+from course.api import serving
+from tests.common.local.conftest import llama, memory  # noqa: F401
+from tests.helpers import ROOT
+from tests.machine import posix
+
+ASK = {"model": "any", "max_tokens": 100, "messages": [{"role": "user", "content": "Hi"}]}
+BASH = {"name": "bash", "input_schema": {"type": "object", "properties": {"command": {}}}}
+
+
+@pytest.fixture
+def client(llama):  # noqa: F811
+    command = write_call({"name": "bash", "input": {"command": "date"}}, code_blocks=True)
+    llama.script(f"Let me look.\n{command}")
+    with serving("local", Display()) as (_, found):
+        url, key = found["ANTHROPIC_BASE_URL"], found["ANTHROPIC_API_KEY"]
+        yield anthropic.Anthropic(base_url=url, api_key=key, max_retries=0)
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_the_local_model_answers_and_calls(client, streams):
+    if streams:
+        with client.messages.stream(**ASK, tools=[BASH]) as stream:
+            reply = stream.get_final_message()
+    else:
+        reply = client.messages.create(**ASK, tools=[BASH])
+    words, call = reply.content
+    assert (words.text.strip(), call.input) == ("Let me look.", {"command": "date"})
+    assert reply.stop_reason == "tool_use"
+
+
+def test_a_bad_history_and_a_wrong_key_are_refused(client):
+    orphan = [{"type": "tool_result", "tool_use_id": "nobody", "content": "x"}]
+    with pytest.raises(anthropic.BadRequestError, match="nobody"):
+        client.messages.create(**ASK | {"messages": [{"role": "user", "content": orphan}]})
+    with pytest.raises(anthropic.AuthenticationError):
+        client.with_options(api_key="guessed").messages.create(**ASK)
+
+
+@posix
+def test_bare_py_runs_with_you_as_the_model():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-m", "course", "api"], **pipes) as api:
+        try:
+            found = dict(api.stdout.readline().strip().split("=") for _ in range(2))
+            print("bash echo ran > ran.txt\nAll done.", file=api.stdin, flush=True)
+            bare = [sys.executable, ROOT / "s01_agent_loop/bare.py", "Go."]
+            out = subprocess.check_output(bare, env=os.environ | found, text=True, timeout=60)
+        finally:
+            api.kill()
+    assert "All done. [finished]" in out and os.path.exists("ran.txt")
