@@ -37,6 +37,12 @@ not_in_nav: /source/
 nav:
   - Start here: index.md
   - Chapters: [] # website/hooks.py lists them.
+  - Labs:
+      - labs/evaluation.md
+      - labs/words.md
+      - labs/injection.md
+      - labs/wire.md
+      - evidence.md
   - Take part:
       - exercises.md
       - play.md

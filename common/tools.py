@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from threading import Event
@@ -93,8 +94,17 @@ def make_tool(
     aliases: tuple[str, ...] = (),
     max_output: int = 0,
 ) -> Tool:
-    found = Signature(function, hidden={"agent", "call"})  # We fill in these two parameters.
+    parameters = inspect.signature(function).parameters.values()
+    found = Signature(function, hidden={p.name for p in parameters if is_ours(p)})
     return Tool(found.name, found.doc, found, effect, found.run, aliases, max_output)
+
+
+def is_ours(parameter: inspect.Parameter) -> bool:
+    """We fill in `agent` and `call`. But `agent: str` is an argument like any other."""
+    hint = parameter.annotation
+    is_untyped = hint in (parameter.empty, Any, "Any", object, "object")
+    has_our_type = bool(re.search(r"(Agent|\bCall)\b", str(hint)))
+    return parameter.name in ("agent", "call") and (is_untyped or has_our_type)
 
 
 class Caller(Protocol):

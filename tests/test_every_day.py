@@ -14,7 +14,8 @@ from common.tools import tool
 from course import cli
 from course.chapters import find_chapter
 from course.offline.script import call
-from tests.helpers import FREE, bash
+from course.start.prompts import respond
+from tests.helpers import FREE, bash, blocks
 
 
 def test_no_command_waits_for_an_editor_or_a_pager(agent, use, repository, monkeypatch):
@@ -39,7 +40,7 @@ def test_a_conversation_follows_its_renamed_project(offline, api, home, tmp_path
     id = next(home.glob("projects/*/conversations/*.jsonl")).stem
     there = ["run", "s01", "--workspace", str(new := old.rename(tmp_path / "new")), "-p", "More"]
     assert cli.run([*there, "--resume", id]) == 0 and cli.run([*there, "--continue"]) == 0
-    texts = [block["text"] for m in api.requests[-1]["messages"] for block in m["content"]]
+    texts = [block["text"] for block in blocks(api.requests[-1]["messages"], "text")]
     moved = f"The project has moved. The workspace is now {new}."
     assert texts == ["Hi", "One.", moved, "More", "Two.", "More"]
 
@@ -75,7 +76,7 @@ def test_a_long_list_is_not_parsed_again_at_every_line(monkeypatch):
 def test_a_short_name_works_after_a_mistyped_one(start):
     agent = start(*FREE, build=find_chapter("s15").build)
     for name in "hiaku", "haiku":
-        agent.slash_commands["model"](agent, name)
+        respond(agent, f"/model {name}")
     assert agent.model_id.startswith("claude-haiku")
 
 

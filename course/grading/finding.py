@@ -39,7 +39,8 @@ class HandedIn:
         verbs += [command.decode() for command in commands]
         names = [name.rpartition(".")[2] for name in BuildExercise(chapter).to_write()]
         has_them = all(f"def {name}(".encode() in self.text for name in names)
-        verbs.append("build" if has_them and b"common." in self.text else "check")
+        is_page = has_them and re.search(rb"# Edition|common\.agent", self.text)
+        verbs.append("build" if is_page else "check")
         return f"{verbs[0]} {chapter.short}"
 
 

@@ -11,7 +11,7 @@ from course.offline.script import call
 from tests.helpers import ROOT, need, write
 from tests.machine import NO_BASH
 
-MEASURED = list(bundled.read("evidence"))
+MEASURED = list(results())
 
 
 @pytest.mark.parametrize("chapter", MEASURED)

@@ -141,11 +141,13 @@ def test_reset_keeps_every_old_answer(oneloop, kind):
     assert kept == ["# first", "# second", exercise.starter()]
 
 
-def test_progress_shows_both_kinds_and_what_is_next(oneloop):
+def test_progress_shows_each_kind_and_what_is_next(oneloop):
     def row(name):
         out = oneloop("check")[1]
         found = next(line for line in out.splitlines() if line.startswith(name))
-        return " ".join(found.split()[1:]), out.partition("Next: ")[2].strip()
+        return " ".join(found.removesuffix("not started").split()[1:]), out.partition("Next: ")[
+            2
+        ].strip()
 
     assert row("s01") == ("not started not started", "oneloop check s01")
     warm_up = WarmUp(find_chapter("s01"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import json
-import re
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -29,13 +28,6 @@ class Arguments(Protocol):
         """The arguments to run with. Raises ValueError, worded for the model, if they are wrong."""
 
 
-def is_ours(parameter: inspect.Parameter) -> bool:
-    """`agent: Agent` asks for our agent, but `agent: str` is an argument like any other."""
-    hint = parameter.annotation
-    name = hint if isinstance(hint, str) else inspect.formatannotation(hint)
-    return hint is parameter.empty or bool(re.search(r"(Agent|\bCall|^Any)\b(?!\])", name))
-
-
 class Signature:
     """A function's parameters as `Arguments`. A string inside `Annotated` is the description."""
 
@@ -44,7 +36,7 @@ class Signature:
         self.name: str = getattr(function, "__name__", "")
         self.doc = inspect.getdoc(function) or ""
         parameters = inspect.signature(function).parameters
-        self.hidden = {name for name in hidden & parameters.keys() if is_ours(parameters[name])}
+        self.hidden = hidden & parameters.keys()
         self.defaults = {n: p.default for n, p in parameters.items() if n not in self.hidden}
 
     def run(self, agent: Any, call: Any) -> Any:

@@ -114,7 +114,7 @@ def first_note(agent: Agent, job: Job) -> str:
         return note
     if re.search(NEEDS_SUMS, request):
         return demand(agent, "bash")
-    if re.search(NEEDS_SEARCH, request) and not re.search(ONLY_NAMES, request):
+    if job.before and re.search(NEEDS_SEARCH, request) and not re.search(ONLY_NAMES, request):
         return f"Search with grep -r. {demand(agent, 'bash')}"
     return demand(agent)
 

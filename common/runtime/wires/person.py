@@ -26,6 +26,7 @@ HELP = """You are the model now. Reply with one of these; Tab completes.
   any other text   your answer, which ends the turn
   /all   show all that you were sent, uncut        ?   this help"""
 CALL = re.compile(r"(call\s+)?([^\s{]+)\s*(.*?)(\s\+)?", re.S)
+SENTENCE = re.compile(r"(is|was|has|had|can|did|does|says|said|failed)\b")  # as in "bash is hard"
 
 
 class PersonWire(Wire):
@@ -93,7 +94,7 @@ class Turn:
             return None
         said_call, name, given, _ = found.groups()
         given = "" if given == "+" else given
-        if not said_call and name not in self.tools:
+        if not said_call and (name not in self.tools or SENTENCE.match(given)):
             return None
         if name in self.tools and not given:
             args = self.form.fill(self.tools[name])

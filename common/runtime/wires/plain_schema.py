@@ -21,7 +21,7 @@ def plain(schema: Any) -> Json:
     if not choices or ("properties" in schema and schema.get("type") == "object"):
         return one_type(schema)
     others = [plain(choice) for choice in choices if merged(choice).get("type") != "null"]
-    result = others[0] if len(others) == 1 else {"anyOf": others} if others else {"type": "string"}
+    result: Json = {"anyOf": others} if len(others) > 1 else (others or [{"type": "string"}])[0]
     if len(others) < len(choices):
         result["nullable"] = True
     return described(result, schema.get("description", ""))

@@ -235,6 +235,7 @@ def test_a_prompt_that_names_a_skill_leads_to_it_first(local, workspace):
     about = "---\nname: refunds\ndescription: Our rules.\n---\nA refund takes 23 days."
     write(workspace / ".claude/skills/refunds/SKILL.md", about)
     flags = "--model", "local", *FREE
-    agent = local(json_call("load_skill", name="refunds"), "23 days.", flags=flags, build=s17)
+    load = write_call({"name": "load_skill", "input": {"name": "refunds"}}, code_blocks=False)
+    agent = local(load, "23 days.", flags=flags, build=s17)
     assert agent.run("How long do refunds take?").answer == "23 days."
     assert notes(agent)[0].endswith("load_skill now.]")
