@@ -54,6 +54,6 @@ def traced_scenes(chapter: str) -> set[int]:
 def anywhere(text: str) -> str:
     text = re.sub(r"/tmp/oneloop-\w+/", "/tmp/demo/", text)
     text = re.sub(r"/shop-[0-9a-f]+", "/shop-HASH", text)
-    text = re.sub(r"/undone/[\d-]+", "/undone/TIME", text)
+    text = re.sub(r"/undone/[\w-]+", "/undone/TIME", text)
     text = re.sub(r"review-[0-9a-f]{6}", "review-ID", text)
     return text.replace(f"{ROOT}/", "COURSE/")

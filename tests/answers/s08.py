@@ -5,7 +5,7 @@ WALK = """    end = len(messages)
 """
 ASK = "    try:\n        return inner(messages)\n"
 GIVE_UP = "        if not compact(agent):\n            raise\n"
-AGAIN = "        return inner(messages)  # We try"
+AGAIN = "        return inner(messages)  # Retry only once"
 LEARN = "        window.learn(agent, overflow.window)\n"
 NOTE = "    note_request(agent)\n"
 LET_OUT = 'if halt.reason in ("cancelled", "limit"):'

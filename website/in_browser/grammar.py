@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 import page
-from pyodide.ffi import run_sync
+
+from website.in_browser.threads import result_of
 
 
 class Node:
@@ -23,7 +24,8 @@ class Parser:
         self.root_node: Node | None = None
 
     def parse(self, source: bytes) -> "Parser":
-        self.root_node = Node(json.loads(run_sync(page.parseBash(source.decode()))), source, None)
+        tree = json.loads(result_of(page.parseBash(source.decode())))
+        self.root_node = Node(tree, source, None)
         return self
 
 

@@ -25,13 +25,20 @@ since = time.monotonic()
 
 def pause(waker: asyncio.Future[None], seconds: float | None) -> None:
     """Let the others run, until this is woken or the time is up."""
-    global running, since
-    me = running
     timer = None if seconds is None else waker.get_loop().call_later(seconds, wake, waker)
-    run_sync(waker)
-    running, since = me, time.monotonic()
+    result_of(waker)
     if timer:
         timer.cancel()
+
+
+def result_of(awaitable: Any) -> Any:
+    """Other threads run during any wait, so afterwards we must note which thread we are."""
+    global running, since
+    me = running
+    try:
+        return run_sync(awaitable)
+    finally:
+        running, since = me, time.monotonic()
 
 
 def wake(waker: asyncio.Future[None]) -> None:

@@ -22,7 +22,7 @@ HELP = """You are the model now. Reply with one of these; Tab completes.
   TOOL             call it, and be asked for each argument
   TOOL TEXT        the same, with TEXT as its first argument: read_file app.py
   call TOOL JSON   the same in one line, with the arguments as a JSON object
-  ... +            end either with + to put another call in the same reply
+  ... +            end a call with + to put another call in the same reply
   any other text   your answer, which ends the turn
   /all   show all that you were sent, uncut        ?   this help"""
 CALL = re.compile(r"(call\s+)?([^\s{]+)\s*(.*?)(\s\+)?", re.S)
