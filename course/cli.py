@@ -55,7 +55,7 @@ def parser() -> ArgumentParser:
         "capstone", help="write a whole agent from an empty file"
     ).add_argument
     add("file", nargs="?", type=Path, help="your agent (default: my_capstone/agent.py)")
-    add("--stage", type=positive, metavar="N", help="show and check this stage alone")
+    add("--stage", type=positive, metavar="N", help="check this stage alone")
     add("--solution", action="store_true", help="print our agent; your file is left alone")
 
     add = commands.add_parser("grade", help="mark a class's exercises").add_argument

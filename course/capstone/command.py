@@ -57,9 +57,8 @@ def capstone(given: Path | None, stage: int | None, solution: bool) -> int:
         with terminal.waiting(heading):
             problem = try_stage(number, file, terminal.width)
         terminal.say(f"{'✗' if problem else '✓'} {heading}", "red" if problem else "green")
-        if problem or stage:
-            terminal.say(f"\n{indent(body, '  ')}\n")
         if problem:
+            terminal.say(f"\n{indent(body, '  ')}\n")
             terminal.say(indent(problem, "  "), "yellow")
             again = f"Add --stage {number} to check this stage alone."
             terminal.note(f"\nEdit {file}, then run the command again. {again}")
