@@ -83,7 +83,9 @@ class LiveAPI:
         tokens = sum(reply["usage"].values())
         self.steps, self.tokens = self.steps + 1, self.tokens + tokens
         self.display.note(f"Reply {self.steps}: {reply['stop_reason']}, {tokens:,} tokens")
-        return self.envelope() | reply
+        # The script will send this reply back, and a request may hold no blank text.
+        blocks = [b for b in reply["content"] if b["type"] != "text" or b["text"].strip()]
+        return self.envelope() | reply | {"content": blocks}
 
     def envelope(self) -> Response:
         return {

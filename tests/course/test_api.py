@@ -39,6 +39,15 @@ def test_the_local_model_answers_and_calls(client, streams):
     assert reply.stop_reason == "tool_use"
 
 
+def test_a_call_with_no_words_can_be_sent_back(client, llama):  # noqa: F811
+    llama.script(write_call({"name": "bash", "input": {"command": "date"}}, True), "Monday.")
+    [call] = client.messages.create(**ASK, tools=[BASH]).content
+    result = {"type": "tool_result", "tool_use_id": call.id, "content": "Mon"}
+    more = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+    reply = client.messages.create(**ASK | {"messages": ASK["messages"] + more}, tools=[BASH])
+    assert reply.content[0].text == "Monday."
+
+
 def test_a_bad_history_and_a_wrong_key_are_refused(client):
     orphan = [{"type": "tool_result", "tool_use_id": "nobody", "content": "x"}]
     with pytest.raises(anthropic.BadRequestError, match="nobody"):
