@@ -23,7 +23,7 @@ FILLER = "---\ndescription: How the shop does chore {}.\n---\n" + "Then do the n
 
 def follow_the_skill(seen: Seen) -> Step:
     command = re.findall(r"`(.*)`", seen.result)[0]
-    folder = re.findall(r"start from (.*)\]", seen.result)[0]
+    folder = re.findall(r"own files in (.*)\]", seen.result)[0]
     return call("bash", command=command.replace("FOLDER", f"'{folder}'"))
 
 

@@ -56,7 +56,7 @@ def load_skill(agent: Agent, name: str) -> str:
 
 
 def page(skill: Skill, body: str) -> str:
-    return f"{body}\n\n[Paths in the skill {skill.name} start from {skill.folder}]"
+    return f"{body}\n\n[The skill {skill.name} keeps its own files in {skill.folder}]"
 
 
 def as_command(skill: Skill) -> Callable[[Agent, str], Outcome]:

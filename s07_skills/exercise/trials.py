@@ -101,7 +101,7 @@ def check_the_page(trial: Trial) -> None:
     happened = f"you returned {shown(text)}."
     starts = isinstance(text, str) and text.lstrip().startswith(body)
     require(starts, f"text that starts with the argument `body`, {body!r}", happened)
-    line = f"[Paths in the skill tea start from {TEA.folder}]"
+    line = f"[The skill tea keeps its own files in {TEA.folder}]"
     require(
         text.rstrip().endswith(line),
         f"the page ends with {line}",

@@ -30,8 +30,8 @@ BUILD_RIGHT = [
         "agent.instructions += [INSTRUCTIONS, catalogue(listed)]",
         READABLE,
         "agent.folders.readable.extend(skill.folder for skill in skills.values())",
-        "\\n\\n[Paths",
-        "\\n[Paths",
+        "\\n\\n[The skill",
+        "\\n[The skill",
     ),
     (
         "a list of its own, a KeyError and other words",

@@ -11,7 +11,7 @@ from course.offline.script import call
 from tests.helpers import ROOT, need, write
 from tests.machine import NO_BASH
 
-MEASURED = list(results())
+MEASURED = list(bundled.read("evidence"))
 
 
 @pytest.mark.parametrize("chapter", MEASURED)

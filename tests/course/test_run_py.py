@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tomllib
 import venv
+from concurrent.futures import ThreadPoolExecutor, wait
 from importlib.metadata import packages_distributions
 
 import pytest
@@ -119,6 +120,15 @@ def test_an_install_that_was_cut_short_is_done_afresh(steps, monkeypatch):
     assert "--reinstall" in steps[-1]
     launcher.set_up("test")
     assert "--reinstall" not in steps[-1]
+
+
+def test_a_second_run_waits_until_the_first_has_installed(steps):
+    with ThreadPoolExecutor() as pool:
+        with launcher.one_at_a_time():
+            second = pool.submit(launcher.set_up)
+            assert not wait([second], 0.3).done and steps == []
+        second.result(60)
+    assert steps
 
 
 def test_a_class_folder_asks_no_index(steps, course):

@@ -122,7 +122,10 @@ def test_cancel_stops_the_running_step_and_resume_goes_on(start, api, calls):
     assert runs.listing() == f"{id}  done"
 
 
-def test_quitting_leaves_a_run_stopped_and_nobody_takes_it_up_unasked(start, api, calls, fan):
+@pytest.mark.parametrize("resumed", [True, False], ids=["resumed", "only followed"])
+def test_quitting_leaves_a_run_stopped_and_nobody_takes_it_up_unasked(
+    start, api, calls, fan, resumed
+):
     asked = hang(api, "sum")
     id = runs_of(start(*FREE)).start("fan", {"steps": 2}, "user")
     assert asked.wait(30)
@@ -130,7 +133,8 @@ def test_quitting_leaves_a_run_stopped_and_nobody_takes_it_up_unasked(start, api
     agent = start(*FREE)
     runs = runs_of(agent)
     assert runs.listing() == f"{id}  stopped"
-    runs.resume(id)
+    if resumed:
+        runs.resume(id)
     assert runs.follow(id, agent.cancel).answer == "1" and calls == {"n0": 1, "n1": 1, "sum": 1}
 
 

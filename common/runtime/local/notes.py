@@ -100,7 +100,7 @@ def first_note(agent: Agent, job: Job) -> str:
     if named := [name for name in agent.tools if name in words and "_" in name]:
         job.kind = "question"  # The user has said what to call.
         return demand(agent, *named)
-    if any(name.partition("_")[0] in words for name in own_tools):
+    if any(name.removeprefix("mcp__").partition("_")[0] in words for name in own_tools):
         job.kind = "question"  # "Remove task 2" and "Use a skill" are not orders to edit a file.
         return demand(agent)
     if job.kind == "new file":

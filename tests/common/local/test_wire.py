@@ -1,6 +1,7 @@
 """`--model local`, with a stand-in for llama.cpp. `.ci/real-model` runs the real one."""
 
 import json
+import sys
 from threading import Timer
 
 import pytest
@@ -13,7 +14,7 @@ from common.types import SetupError
 from oneloop import open_agent
 from s02_tool_use.code import build as s02
 from s17_goal_loop.code import build as s17
-from tests.helpers import FREE, blocks, write
+from tests.helpers import FREE, ROOT, blocks, write
 
 PLAIN = "--model", "local", "--aids", "none"
 
@@ -239,3 +240,13 @@ def test_a_prompt_that_names_a_skill_leads_to_it_first(local, workspace):
     agent = local(load, "23 days.", flags=flags, build=s17)
     assert agent.run("How long do refunds take?").answer == "23 days."
     assert notes(agent)[0].endswith("load_skill now.]")
+
+
+def test_a_question_that_names_a_server_is_not_sent_to_bash(local, workspace):
+    server = {"command": sys.executable, "args": [str(ROOT / "s14_mcp/examples/warehouse.py")]}
+    write(workspace / ".mcp.json", json.dumps({"mcpServers": {"warehouse": server}}))
+    ask = {"name": "mcp__warehouse__in_stock", "input": {"item": "apples"}}
+    flags = "--model", "local", "--trust", *FREE
+    agent = local(write_call(ask, code_blocks=False), "Sorry.", flags=flags, build=s17)
+    agent.run("How many apples are in the warehouse?")
+    assert notes(agent) == ["[Call a tool now.]"] and "one of: apple," in str(agent.messages)
