@@ -86,8 +86,8 @@ def summarise(agent: Agent, messages: list[Message], focus: str) -> str:
         ask = ASK.format(words=length // 8, focus=focus)
         # This request must fit too, so the transcript gets half the window, and less on a retry.
         text = transcript(messages, room=window.characters(agent, 0.5**tries))
-        try:
-            return shorten(agent.model.aside(agent, SYSTEM, f"{ask}\n\n{text}"), length)
+        try:  # ASK comes last. Otherwise a small model answers the transcript's last question.
+            return shorten(agent.model.aside(agent, SYSTEM, f"{text}\n\n{ask}"), length)
         except Overflow as overflow:
             window.learn(agent, overflow.window)
     raise Overflow(f"The request for it was too long, {TRIES} times.")

@@ -55,7 +55,7 @@ BUILD_RIGHT = [
         ">= FULL",
         "len(added.encode()) // window.BYTES_PER_TOKEN",
         "round(len(added.encode()) / window.BYTES_PER_TOKEN)",
-        "{ask}\\n\\n{text}",
+        "{text}\\n\\n{ask}",
         "<transcript>{text}</transcript> {ask}",
     ),
     (
