@@ -188,6 +188,15 @@ def test_the_view_hides_what_a_rule_covers(boxed, workspace, verdict):
     assert run(agent, "grep -c .env x")["content"].startswith("exit=1")
 
 
+def test_a_program_brings_its_own_library_and_nothing_else(boxed, tmp_path, monkeypatch):
+    program = write(tmp_path / "tools/bin/jq", f"#!/bin/sh\ncat {tmp_path}/tools/lib/*\n")
+    program.chmod(0o755)
+    write(tmp_path / "tools/lib/libjq.so.1", "its own version")
+    write(tmp_path / "tools/lib/notes", "canary")
+    monkeypatch.setenv("PATH", str(program.parent), prepend=":")
+    assert run(boxed(), "jq --version")["content"] == "exit=0\nSTDOUT:\nits own version"
+
+
 def test_git_works_from_a_folder_inside_the_repository(boxed, workspace):
     write(workspace / "x", "changed")
     assert " M ../x" in run(boxed("--workspace", "sub"), "git status --short")["content"]

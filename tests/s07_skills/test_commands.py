@@ -24,7 +24,7 @@ def sent(start, api, workspace):
     def sent(text, line, *flags):
         write(workspace / ".claude/commands/ship.md", text)
         api.script(lambda seen: seen.text)
-        return respond(start(*flags), line).answer.split("\n\n[Paths")[0]
+        return respond(start(*flags), line).answer.split("\n\n[The skill")[0]
 
     return sent
 
