@@ -99,6 +99,8 @@ def do_task(name: str, more: list[str]) -> int:
         make(PEER)
         install(PEER, ["mini-swe-agent==2.4.6"])
     env = {**os.environ, "PYTHONIOENCODING": "utf-8"}  # pytest sends our path through a pipe.
+    # Many containers set this. Each process of a test would then compile the whole SDK again.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     for step in steps:
         argv = [str(VENV / PYTHON), "-m", *shlex.split(step), *(more if step == steps[0] else [])]
         code = subprocess.call(argv, cwd=ROOT, env=env)
