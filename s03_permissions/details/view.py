@@ -99,7 +99,7 @@ def show_programs(line: Line, plan: Plan, search_path: str | None) -> set[str]:
         for path in {Path(place).absolute(), Path(place).resolve()} if place else ():
             if not is_shown(path, plan):  # `which` needs to find a file, but not to read it.
                 plan[path] = ["--ro-bind", str(path if name in run else shutil.which("true"))]
-                # Without its own library, a program may load the system's, which is another version.
+                # Without its own library, a program may load another version from the system.
                 for library in path.parent.parent.glob(f"lib/lib{glob.escape(path.name)}.so*"):
                     plan[library] = ["--ro-bind", str(library)]
     return {name for name in run - CANNOT_WRITE if found.get(name)}
