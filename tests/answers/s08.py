@@ -31,7 +31,7 @@ BUILD_WRONG = [
     ("of 3 bytes each", "added.encode()", "added"),
     ("a result of 600 bytes", "text_in(block) for", 'block.get("text", "") for'),
     ("with the focus", "focus=focus", 'focus=""'),
-    ("a summary cut to 3000", '{text}"), length)', '{text}"), MAX_SUMMARY)'),
+    ("a summary cut to 3000", '{ask}"), length)', '{ask}"), MAX_SUMMARY)'),
     ("prompts of about", "0.5**tries", "0.5"),
     ("that size is remembered", "    " + LEARN, "            pass\n"),
     ("learn the size 9000", LEARN + GIVE_UP, GIVE_UP),
