@@ -129,7 +129,7 @@ def test_a_deny_rule_knows_a_program_in_any_case_and_with_exe(monkeypatch):
 def test_rules_match_drives_backslashes_and_any_case(verdict, pattern, path, matches):
     roots = Roots(Path(r"C:\Shop"), Path(r"C:\Shop"), Path(r"C:\Users\An"))
     rule = Rule.parse(verdict, f"Read({pattern})", roots)
-    assert rule.matches(Need("read", (), (Path(path),))) == matches
+    assert rule.matches(Need("read", paths=(Path(path),))) == matches
 
 
 @on_windows
