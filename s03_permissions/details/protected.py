@@ -54,13 +54,14 @@ def runs_later(agent: Agent, path: Path) -> bool:
 
 
 def secret_paths(agent: Agent) -> list[Path]:
-    paths = [
-        agent.folders.home,
-        *env_files(agent.folders.home),
-        *(agent.folders.user_home / name for name in CREDENTIALS),
-    ]
+    paths = [agent.folders.home, *env_files(agent.folders.home)]
     paths += [folder / ".credentials.json" for folder in config_folders(agent)]
-    return list(map(resolved, paths))
+    return [*map(resolved, paths), *credentials_in(agent.folders.user_home)]
+
+
+@cache
+def credentials_in(home: Path) -> list[Path]:
+    return [resolved(home / name) for name in CREDENTIALS]
 
 
 def private_paths(agent: Agent) -> list[Path]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console, Group
 from rich.live import Live
+from rich.segment import Segments
 from rich.text import Text
 
 from common.inbox import Notice
@@ -58,7 +59,9 @@ class Terminal(Display):
 
     def _print(self, text: Text) -> None:
         if self._held is None:
-            self.console.print(text, end="")
+            # The terminal wraps long lines itself, so rich's slow layout of each line is skipped.
+            text.expand_tabs()
+            self.console.print(Segments(Text.assemble(text).render(self.console)))
         else:
             self._held.append(text)
 

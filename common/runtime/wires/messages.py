@@ -73,11 +73,11 @@ def open_stream(client: Anthropic, request: dict[str, Any]) -> MessageStream[Any
     """`client.messages.stream(**request)`, less its slow copy of the whole history at each step."""
     from anthropic import NOT_GIVEN, Stream, types
     from anthropic.lib.streaming import MessageStream
-    from pydantic import TypeAdapter
+    from pydantic_core import to_json
 
     events = client.post(
         "/v1/messages",
-        content=TypeAdapter(Any).dump_json(request | {"stream": True}),
+        content=to_json(request | {"stream": True}),
         cast_to=types.Message,
         stream=True,
         stream_cls=Stream[types.RawMessageStreamEvent],
