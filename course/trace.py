@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from common.installed import ONELOOP
-from common.runtime.saved.conversation import saved
 from common.runtime.saved.damage import Unusable, first_usable, to_stderr
+from common.runtime.saved.finding import saved
 from common.runtime.saved.records import read_records
 from common.runtime.start.config import find_home
 from common.types import SetupError

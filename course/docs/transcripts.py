@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from common.runtime.display.terminal import Terminal
-from common.runtime.saved.conversation import saved
+from common.runtime.saved.finding import saved
 from common.runtime.start.config import Config
 from course.chapters import ROOT, find_chapter
 from course.demos.play import play_demo

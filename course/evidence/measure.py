@@ -13,7 +13,7 @@ from pathlib import Path
 
 from common.installed import ROOT
 from common.runtime.local.files import LOCAL, find_file
-from common.runtime.saved.conversation import saved
+from common.runtime.saved.finding import saved
 from common.runtime.saved.records import read_records
 from common.runtime.start.config import find_home
 from course import cli

@@ -33,6 +33,8 @@ CREDENTIALS = [
 # No list of credentials is complete. But programs keep their files in the home folder under these
 # names, and so nothing there is read without a question.
 PROGRAMS_OWN = re.compile(r"\..*|appdata|library|snap|_netrc")
+# The gate compares every word of every command with the secret paths, so those paths are cached.
+resolved = cache(Path.resolve)
 
 
 def is_protected(agent: Agent, path: Path) -> bool:
@@ -61,16 +63,13 @@ def secret_paths(agent: Agent) -> list[Path]:
 
 @cache
 def credentials_in(home: Path) -> list[Path]:
-    return [resolved(home / name) for name in CREDENTIALS]
+    return [(home / name).resolve() for name in CREDENTIALS]
 
 
 def private_paths(agent: Agent) -> list[Path]:
     home = resolved(agent.folders.user_home)
     inner = home.iterdir() if home.is_dir() and home.is_relative_to(agent.workspace) else ()
     return secret_paths(agent) + [p for p in inner if is_private(agent, p) and not p.is_symlink()]
-
-
-resolved = cache(Path.resolve)  # Every word of every command is held against these.
 
 
 def is_secret(agent: Agent, path: Path) -> bool:

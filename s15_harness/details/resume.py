@@ -6,8 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.saved.conversation import Conversation, find_saved, header, saved
-from common.runtime.saved.records import read_records
+from common.runtime.saved.conversation import Conversation
+from common.runtime.saved.finding import find_saved, saved
+from common.runtime.saved.records import header, read_records
 from common.text import clip, count, text_of
 from common.types import Outcome, SetupError
 from s13_agent_teams.details.team import Team

@@ -3,7 +3,7 @@ import importlib
 import pytest
 
 from common.runtime.display.terminal import Terminal
-from common.runtime.saved.conversation import saved
+from common.runtime.saved.finding import saved
 from course.demos.breaks import BREAKS
 from course.demos.demo import DemoStopped, staged
 from course.start import cli

@@ -61,7 +61,8 @@ class Terminal(Display):
         if self._held is None:
             # The terminal wraps long lines itself, so rich's slow layout of each line is skipped.
             text.expand_tabs()
-            self.console.print(Segments(Text.assemble(text).render(self.console)))
+            styled = Text.assemble(text)  # `render` drops a text's style unless a span holds it.
+            self.console.print(Segments(styled.render(self.console)))
         else:
             self._held.append(text)
 

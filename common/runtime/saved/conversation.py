@@ -13,13 +13,13 @@ from typing import IO, Any
 from common.runtime.formats.stop_reasons import not_run
 from common.runtime.formats.stored import fits
 from common.runtime.formats.usage import Usage
-from common.runtime.saved.damage import Warn, first_usable, to_stderr
 from common.runtime.saved.records import (
     VERSION,
     Record,
     add_to_sum,
     damaged,
     first_misfit,
+    header,
     read_records,
     without_thinking,
 )
@@ -133,7 +133,7 @@ class Conversation:
         fresh, self.path = self.path, path
         try:
             self._hold()
-            unchanged = self._read(path)
+            unchanged = self.read(path)
         except SetupError:
             self.path, self._saved_bytes = fresh, 0  # Or a save would cut the file off.
             self.close()
@@ -157,7 +157,7 @@ class Conversation:
             note = {"type": "text", "text": f"The project has moved. The workspace is now {now}."}
             self.messages.append({"role": "user", "content": [note]})
 
-    def _read(self, path: Path) -> bool:
+    def read(self, path: Path) -> bool:
         """Returns whether what the model was sent is still as it was saved."""
         unchanged = True
         lines: list[int] = []  # where each message came from
@@ -204,54 +204,3 @@ class Conversation:
         if self._lock:
             self._lock.close()
             self._lock = None
-
-
-def saved(home: Path, project: str = "*") -> list[Path]:
-    """The saved conversations of one project or of all, the latest first."""
-    paths = filter(Path.is_file, home.glob(f"projects/{project}/conversations/*.jsonl"))
-    return sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
-
-
-def header(path: Path) -> Record:
-    return next(read_records(path))[0]
-
-
-def move_to(store: Path, path: Path) -> Path:
-    (folder := store / "conversations").mkdir(parents=True, exist_ok=True)
-    if (children := path.with_suffix("")).is_dir():
-        children.rename(folder / children.name)
-    return path.rename(folder / path.name)
-
-
-def find_saved(
-    home: Path, store: Path, chapter: str, wanted: str | None, warn: Warn = to_stderr
-) -> Path:
-    """The conversation with the id `wanted`, or else this chapter's latest in this project."""
-
-    def if_ours(path: Path) -> Path | None:
-        if header(path).get("chapter") != chapter:
-            return None
-        Conversation(home, {}, warn)._read(path)
-        return path
-
-    if wanted is None:
-        if latest := first_usable(saved(home, store.name), if_ours, warn):
-            return latest
-        raise SetupError(f"{chapter} has no conversation in this workspace. Drop --continue.")
-    for path in saved(home):
-        if path.stem == wanted:
-            about = header(path)
-            if about.get("scripted") or about.get("recorded"):
-                raise SetupError(
-                    f"{wanted} is a demo or a recording, and cannot go on. Drop --resume."
-                )
-            if about.get("chapter") == chapter and path.is_relative_to(store):
-                return path
-            if about.get("chapter") == chapter and not Path(about.get("workspace", "")).exists():
-                return move_to(store, path)  # Its project was probably renamed.
-            raise SetupError(
-                f"{path} belongs to {about.get('chapter')} in {about.get('workspace')}. "
-                "Run that chapter with that --workspace."
-            )
-    recent = ", ".join(path.stem for path in saved(home, store.name)[:5]) or "none"
-    raise SetupError(f"There is no conversation {wanted!r}. The latest here are: {recent}.")

@@ -157,3 +157,7 @@ def first_misfit(messages: list[Message]) -> tuple[int, str] | None:
             return index, "a call is not the model's"
         waiting = +waiting + Counter(calls)
     return None
+
+
+def header(path: Path) -> Record:
+    return next(read_records(path))[0]

@@ -13,7 +13,8 @@ from common.runtime.client.model import Model
 from common.runtime.formats.known import read_known
 from common.runtime.local import attach as local
 from common.runtime.local.wire import LocalWire
-from common.runtime.saved.conversation import Conversation, find_saved
+from common.runtime.saved.conversation import Conversation
+from common.runtime.saved.finding import find_saved
 from common.runtime.start import stepping
 from common.runtime.start.with_files import build_with_files
 
