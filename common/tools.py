@@ -29,7 +29,7 @@ class Effect:
 
     # "external" acts on the outside world. "bookkeeping" changes only the agent's own records.
     kind: Literal["read", "edit", "command", "external", "bookkeeping"]
-    target: str = ""  # the path or the command
+    target: str = ""  # the path or the command, or the records that outlast the conversation
     preview: Callable[[str], str] | None = None  # for an edit: the new text, given the old
 
 

@@ -7,8 +7,8 @@ judges a call as one piece of text. It breaks the call into its needs, and judge
 The gate sees what a call says, and not what a program then does: an allowed script can do
 anything. So each command also runs in a sandbox, which the operating system enforces. There, a
 command has no network. It can write only to the workspace, and not to the settings or git's hooks.
-A command that runs without a question because it only looks cannot write at all. Two more wrappers
-in details/, `look_first` and `watch_sandbox`, help to enforce these limits.
+A command that seems only to look is tried where it cannot write at all. Two more wrappers in
+details/, `look_first` and `watch_sandbox`, help to enforce these limits.
 """
 
 from collections.abc import Callable
@@ -51,13 +51,13 @@ def needs_of(agent: Agent, call: Call) -> list[Need]:
 
     A need is `harmless` if it may happen with no rule, like a read inside the workspace. It has a
     `doubt` if no rule can safely describe it, like `$(...)`, `sh` or a redirect. It has an `alarm`
-    if the user must always be asked, like an edit to the file that holds the rules.
+    if the user must always be asked, like an edit to the rules, or a read of a file of secrets.
     """
     kind, tools = call.effect.kind, names_of(call)
     if kind in ("read", "edit"):
         return [replace(file_need(agent, kind, call.effect.target), tools=tools)]
     if kind != "command":  # A bookkeeping call changes only the agent's own records.
-        return [Need(kind, tools, harmless=kind == "bookkeeping")]
+        return [Need(kind, tools, harmless=kind == "bookkeeping", lasts=bool(call.effect.target))]
 
     line = read_line(agent, call)  # This parses the shell's syntax, and expands wildcards.
     understood = not line.doubt and not line.alarm

@@ -31,7 +31,8 @@ BEST_MATCHES = """SELECT name FROM files JOIN
     ON files.id = best.rowid ORDER BY best.rank"""
 
 
-@tool(lambda args: Effect("bookkeeping"))
+# The effect names the notes, because they outlast the conversation. So plan mode refuses this call.
+@tool(lambda args: Effect("bookkeeping", "notes"))
 def remember(
     agent: Agent,
     name: Annotated[str, "Like test-command. An existing name corrects that note."],
@@ -58,7 +59,7 @@ def recall(agent: Agent, query: str) -> str:
     return "\n\n".join(label(name, text) for name, text in found.items()) or "No note matches."
 
 
-@tool(lambda args: Effect("bookkeeping"))
+@tool(lambda args: Effect("bookkeeping", "notes"))
 def forget(agent: Agent, name: str) -> str:
     """Remove a note that is no longer true."""
     return Notes(agent).forget(name)

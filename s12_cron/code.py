@@ -24,7 +24,7 @@ from s02_tool_use.idea import edit_file, read_file, reads_together_writes_alone,
 from s03_permissions.details import permissions
 from s03_permissions.details.after_command import watch_sandbox
 from s03_permissions.details.look_first import look_first
-from s03_permissions.details.modes import tell_of_mode
+from s03_permissions.details.modes import approve_plan, tell_of_mode
 from s03_permissions.idea import gate
 from s04_hooks.details import hooks
 from s04_hooks.details.turn_events import halt_if_asked, prompt_event, stop_event
@@ -51,7 +51,7 @@ def build(agent: Agent) -> None:
     agent.warnings["unchecked"] = UNCHECKED
     agent.add_tools(read_file, write_file, edit_file, glob)
     agent.run_calls = reads_together_writes_alone
-    agent.around_tool += [watch_sandbox, gate, look_first]  # The last wrapper is the outermost.
+    agent.around_tool += [watch_sandbox, gate, approve_plan, look_first]  # The last is outermost.
     agent.around_model.append(tell_of_mode)
     permissions.set_up(agent)
     agent.around_tool.append(tool_events)

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from contextvars import copy_context
 from pathlib import Path
 
 from common.agent import Agent
@@ -13,7 +12,7 @@ from common.text import text_of
 from common.tools import Call, with_text
 from common.types import Output
 from s03_permissions.details.commands import IN_VIEW
-from s03_permissions.details.leaving import IS_OUT, may_leave
+from s03_permissions.details.leaving import IS_OUT, may_leave, outside
 from s03_permissions.details.mounts import Sandbox, guarded_in_git, guarded_paths
 from s03_permissions.details.protected import secret_paths
 from s03_permissions.details.settings import Settings
@@ -25,8 +24,8 @@ SYMPTOMS = re.compile(
 )
 NOTE = (
     "[The sandbox may be the cause: commands can write only to the workspace and a private /tmp, "
-    "less its settings, git's config and hooks, and what the rules deny; credentials are hidden; "
-    "the network is {}. "
+    "less its settings, git's config and hooks, and what the rules deny; credentials and "
+    "secret variables are hidden; the network is {}. "
     "If it needs more, send it again with outside_sandbox, and the user is asked.]"
 )
 SET_ASIDE = "[The sandbox does not let a command create {}. It is now {}.]"
@@ -44,11 +43,11 @@ UNFINISHED = (
 def watch_sandbox(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     if call.effect.kind != "command" or not agent.shared(Sandbox).temp or IN_VIEW in call.marks:
         return inner(call)
+    if IS_OUT.get():  # The command is on the list of those that need no sandbox.
+        return inner(call)
     if may_leave(agent, call):
         agent.display.warn("  This runs outside the sandbox.")
-        context = copy_context()
-        context.run(IS_OUT.set, True)
-        return with_text(context.run(inner, call), "[This ran outside the sandbox.]")
+        return with_text(outside(inner, call), "[This ran outside the sandbox.]")
     sweep = guard(agent, guarded_paths(agent), call.effect.target)
     output = inner(call)
     notes, printed = sweep(), text_of(output["content"])

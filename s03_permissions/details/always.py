@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from common.agent import Agent
 from common.runtime.system.current import SYSTEM
 from common.tools import Call
+from s02_tool_use.idea import real_path
 from s03_permissions.details.commands import OUTSIDE
+from s03_permissions.details.files import file_need, secret_among
 from s03_permissions.details.rules import Need, Rule
 from s03_permissions.details.settings import Settings, make_rule
 from s03_permissions.details.settings_files import read_ours, remembered, write_ours
 
 # The start of a command that says what it does: `pytest`, `git commit`, `npm run test`.
 PREFIX = re.compile(
-    r"""(?: (?:uv|poetry|pdm|pipenv)\ run\ )?
+    r"""(?: (?:uv|poetry|pdm|pipenv)\ run\ )? (?:[\w./-]*/(?:\.?bin|Scripts)/)?+
     (?: (?:python[\d.]*|py|node|ruby|perl|php)\ (?:-m\ pip\ \w+|-m\ [\w.]+|[\w./][\w./-]*)
       | (?:npm|pnpm|yarn|bun|deno|docker|gh)\ (?:(?:run|exec|compose|pr|issue)\ )?\w[\w:-]*
       | (?:git|pip3?|uv|poetry|cargo|go|make|just|npx|uvx|mvn|gradle|dotnet|kubectl)\ \w[\w:-]*
@@ -62,11 +64,13 @@ def remember(agent: Agent, rules: list[Rule]) -> None:
     agent.shared(Settings).rules.extend(rules)
 
 
-def cure(call: Call, rules: list[Rule], lacking: Sequence[Need]) -> str:
+def cure(agent: Agent, call: Call, rules: list[Rule], lacking: Sequence[Need]) -> str:
     """What would let this call run with nobody to ask."""
     cures = []
     if OUTSIDE in call.args:
         cures.append("name the command in sandbox.excludedCommands, and allow it")
+    if call.effect.kind == "read" and secret_among(agent, real_path(agent, call.effect.target)):
+        rules = rules_that_would_allow(agent, [file_need(agent, "read", call.effect.target)], False)
     if rules:
         listed = ", ".join(json.dumps(rule.text, ensure_ascii=False) for rule in rules)
         cures.append(f"add {listed} to permissions.allow in ~/.claude/settings.json")

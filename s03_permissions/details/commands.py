@@ -8,20 +8,33 @@ from pathlib import Path
 from common.agent import Agent
 from common.marks import Mark
 from common.runtime.system.current import SYSTEM
+from common.runtime.system.git import repository_top
 from common.tools import Call, Effect
 from s03_permissions.details import looking
-from s03_permissions.details.files import as_in_project, file_need, has_secrets, is_off_limits
-from s03_permissions.details.git_programs import files_in_history, programs_named
+from s03_permissions.details.denied import first_guarded, secret_files
+from s03_permissions.details.files import file_need, has_guarded_files, is_off_limits
+from s03_permissions.details.git_contents import files_in_history, files_printed
+from s03_permissions.details.git_programs import programs_named
 from s03_permissions.details.places import Placed, TooMany, follow
-from s03_permissions.details.protected import secret_paths
-from s03_permissions.details.rules import KINDS, Need, Part, folded, gitignore
+from s03_permissions.details.rules import KINDS, Need, Part
 from s03_permissions.details.settings import Settings
-from s03_permissions.details.settings_files import repository_top
 from s03_permissions.details.shell import Line, parse
 
 OUTSIDE = "outside_sandbox"  # the argument with which the model asks to leave the sandbox
 WRITERS = {"chmod", "cp", "dd", "ln", "mkdir", "mv", "rm", "tee", "touch", "truncate"}
-IN_VIEW = Mark[bool]("in_view")  # This command will run in the read-only view.
+
+
+@dataclass
+class Trial:
+    """How a command did in the read-only view. If no field is set, its output can be trusted."""
+
+    writes: bool = False
+    sees_more: bool = False  # Its output depends on something that the model may not read unasked.
+    sees_secrets: bool = False
+
+
+IN_VIEW = Mark[Trial]("in_view")  # This command will be tried in the read-only view.
+FAILED_TRIAL = Mark[Trial]("failed_trial")  # This command was tried there, and it needs more.
 
 
 @dataclass
@@ -32,6 +45,7 @@ class CommandLine:
     doubt: str
     alarm: str
     in_view: Line | None  # the parsed line, if it will run in the read-only view
+    may_show_more: bool  # It could print more than we can see from its words.
 
 
 def read_line(agent: Agent, call: Call) -> CommandLine:
@@ -48,6 +62,12 @@ def read_line(agent: Agent, call: Call) -> CommandLine:
     # A command must not escape a deny rule through a name that only the shell can work out.
     escapes = line.hides_a_name and settings.restricts("Bash")
     alarm = doubt if escapes or (lost and any(map(settings.restricts, KINDS))) else ""
+    failed = call.marks.get(FAILED_TRIAL)
+    if failed and failed.sees_secrets:
+        alarm = "what it prints depends on a file that may hold secrets."
+    from_git = printed_by_git(line, placed)
+    if from_git and (guarded := first_guarded(agent, from_git)):
+        alarm = f"git could print its own copy of {guarded.name}, which may hold secrets."
     if OUTSIDE in call.args and settings.sandboxed and not is_excluded(agent, text):
         alarm = "it asks to run outside the sandbox."
     redirects = [
@@ -55,20 +75,45 @@ def read_line(agent: Agent, call: Call) -> CommandLine:
         for folder in sorted({agent.workspace, *(each.folder for each in placed)})
         for kind, path in ((kind, in_folder(folder, word)) for kind, word in line.redirects)
     ]
-    return CommandLine(Part(text, []), placed, redirects, doubt, alarm, in_view)
+    # A plain line is harmless by its words, so only its failed trial can make the gate ask.
+    is_trusted = failed and failed.writes and settings.git_programs
+    may_show_more = from_git is None or bool(failed and not is_trusted and looking.is_plain(line))
+    return CommandLine(Part(text, []), placed, redirects, doubt, alarm, in_view, may_show_more)
+
+
+def printed_by_git(line: Line, commands: list[Placed]) -> list[Path] | None:
+    """The sandbox can hide a file, but not git's copies of that file. None if we cannot tell."""
+    found: list[Path] = []
+    only_looking = all(looking.usually_looks(part.words) for part in line.written)
+    for command in commands:
+        if command.words[0] == "git" and looking.usually_looks(command.words):
+            folder, is_clear = git_folder(command), line.is_spelt_out(command.part)
+            if only_looking and looking.may_start_programs(line):
+                printed = files_in_history(repository_top(folder) or folder)
+            else:
+                printed = files_printed(folder, command.words, is_clear)
+            if printed is None:
+                return None
+            found += printed
+    return found
 
 
 def fits_the_view(agent: Agent, line: Line, text: str) -> bool:
-    if looking.fetches(line) and agent.shared(Settings).network:  # That server is on the host.
+    if (
+        looking.fetched_ports(line) and agent.shared(Settings).network
+    ):  # That server is one of the user's own.
         return False
     paths = (in_folder(agent.workspace, word) for word in line.other_words)
     return looking.suits_the_view(line, text) and not any(is_off_limits(agent, p) for p in paths)
 
 
 def only_looks(agent: Agent, command: Placed, line: CommandLine) -> bool:
-    if not line.in_view and not looking.cannot_write(command.words):
+    if line.may_show_more or not (line.in_view or looking.cannot_write(command.words)):
         return False
-    outside = command.words[0] != "cd" and any(is_off_limits(agent, p) for p in paths_of(command))
+    # Even `echo ../*` lists a folder, so whatever a wildcard has matched counts as named.
+    matched = [in_folder(command.folder, w) for w in set(command.words) - set(command.part.words)]
+    paths = [] if command.words[0] == "cd" else paths_of(command) + matched
+    outside = any(is_off_limits(agent, path) for path in paths)
     return not outside and not could_print_secrets(agent, command, line.in_view)
 
 
@@ -76,13 +121,15 @@ def files_named(agent: Agent, command: Placed) -> list[Need]:
     """These needs are harmless, because only deny and ask rules should judge a command's words."""
     paths, name = paths_of(command), SYSTEM.program_name(command.words[0])
     needs = [replace(file_need(agent, "read", path), harmless=True) for path in paths]
+    if name in looking.PRINTS_NO_TEXT or command.words[:2] == ["git", "check-ignore"]:
+        needs = [replace(need, alarm="") for need in needs]  # A secret file's name is no secret.
     in_place = name == "sed" and any(re.match(r"-\w*i|--i", word) for word in command.words)
     return needs + [edit_by_command(agent, path) for path in paths if name in WRITERS or in_place]
 
 
 def edit_by_command(agent: Agent, path: str) -> Need:
     need = replace(file_need(agent, "edit", path), harmless=True)
-    if agent.shared(Settings).trusts_sandbox:  # The sandbox would not stop this edit, so we ask.
+    if agent.shared(Settings).runs_unasked:  # The sandbox would not stop this edit, so we ask.
         return replace(need, alarm=need.alarm or need.doubt)
     return need
 
@@ -103,22 +150,18 @@ def doubt_about(agent: Agent, command: Placed) -> str:
 
 def could_print_secrets(agent: Agent, command: Placed, in_view: Line | None) -> bool:
     words = command.words
-    if is_git := words[0] == "git" and words[1:] != ["--version"]:
+    if words[0] == "git" and words[1:] != ["--version"]:
         top = repository_top(git_folder(command))
         if not top or agent.folders.user_home.is_relative_to(top):  # It is not a project's.
             return True
-    is_plain = not in_view or all(looking.cannot_write(part.words) for part in in_view.written)
-    if (is_plain and not looking.prints_unnamed_files(words)) or not has_secrets(agent):
+    if in_view:  # The view can hide a file, unless a rule is about reading in general.
+        rules = [rule for rule in agent.shared(Settings).rules if rule.verdict != "allow"]
+        return any(rule.text == "Read" for rule in rules)
+    if not looking.prints_unnamed_files(words):
         return False
-    rules = [r for r in agent.shared(Settings).rules if r.tool == "Read" and r.verdict != "allow"]
-    if not in_view or not all(rule.pattern for rule in rules):
-        return True
-    # The view hides the files themselves, but it cannot hide their old copies in git's history.
-    stored = files_in_history(git_folder(command)) if is_git else []
-    if stored is None or not set(stored).isdisjoint(secret_paths(agent)):
-        return True
-    denied = gitignore(*(rule.from_the_root() for rule in rules))
-    return any(denied.match_file(folded(as_in_project(agent, path).as_posix())) for path in stored)
+    searched = [] if words[0] == "git" else looking.searched_folders(words)
+    folders = (Path(in_folder(command.folder, word)).resolve() for word in searched)
+    return has_guarded_files(agent) or any(secret_files(agent, folder) for folder in folders)
 
 
 def is_excluded(agent: Agent, text: str) -> bool:

@@ -1,9 +1,9 @@
-"""The paths on disk that deny rules cover, for the sandbox to hide or to keep read-only."""
+"""Finding what the sandbox must hide or keep read-only: what rules cover, and secret files."""
 
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -11,22 +11,27 @@ from pathlib import Path
 
 from common.agent import Agent
 from s03_permissions.details.files import as_in_project
+from s03_permissions.details.protected import secret_paths
 from s03_permissions.details.rules import Rule, folded, gitignore
+from s03_permissions.details.secret import (
+    LIBRARIES,
+    asks_about_secrets,
+    holds_secrets,
+    is_secret_name,
+)
 from s03_permissions.details.settings import Settings
 
 MAX_PATHS = 500  # Each is a mount, and bubblewrap slows down with the square of their number.
+SKIPPED = (".git", "__pycache__", *LIBRARIES)
 
 
 @dataclass
 class Search:
-    """One kind of denial. A folder is only listed again when it has changed."""
+    """A search for one kind of path. A folder is only listed again when it has changed."""
 
-    lines: tuple[str, ...]  # gitignore patterns, from the root of the disk
+    covers: Callable[[str, bool], bool]  # It is given a path, and whether that is a folder.
+    skipped: tuple[str, ...] = (".git",)
     listed: dict[str, tuple[int, list[str], list[str]]] = field(default_factory=dict)
-
-    def covers(self, path: str, is_folder: bool) -> bool:
-        """A folder is covered if anything at all in it would be."""
-        return gitignore(*self.lines).match_file(folded(f"{path}/\x01" if is_folder else path))
 
     def walk(self, start: Path, known_as: Path) -> Iterator[Path]:
         waiting = [""]
@@ -45,7 +50,7 @@ class Search:
             for entry in os.scandir(folder):
                 if self.covers(f"{known_as}/{entry.name}", entry.is_dir()):
                     found.append(entry.name)
-                elif entry.is_dir(follow_symlinks=False) and entry.name != ".git":
+                elif entry.is_dir(follow_symlinks=False) and entry.name not in self.skipped:
                     folders.append(entry.name)
             settled = time.time_ns() - changed >= 2e9
             self.listed[folder] = changed if settled else 0, found, folders
@@ -68,7 +73,12 @@ def denied_paths(agent: Agent, tool: str, verdicts: tuple[str, ...] = ("deny",))
     if not (rules := deny_rules(agent, tool, verdicts)):
         return []
     searches, lines = agent.shared(Searches), tuple(map(Rule.from_the_root, rules))
-    search = searches.setdefault(lines, Search(lines))
+
+    def covers(path: str, is_folder: bool) -> bool:
+        """A folder is covered if anything at all in it would be."""
+        return gitignore(*lines).match_file(folded(f"{path}/\x01" if is_folder else path))
+
+    search = searches.setdefault(lines, Search(covers))
     found = []
     for start in dict.fromkeys([agent.workspace, *(p for r in rules for p in starts(agent, r))]):
         known_as = as_in_project(agent, start)
@@ -83,6 +93,29 @@ def denied_paths(agent: Agent, tool: str, verdicts: tuple[str, ...] = ("deny",))
             f"can guard only {MAX_PATHS}. The user can deny whole folders instead."
         )
     return paths
+
+
+def secret_files(agent: Agent, folder: Path) -> list[Path]:
+    """The files in this folder, at any depth, that usually hold secrets."""
+    if not asks_about_secrets(agent):
+        return []
+    new = Search(lambda path, is_folder: not is_folder and is_secret_name(path), SKIPPED)
+    inside = folder.is_relative_to(agent.workspace)
+    known_as = folder.relative_to(agent.workspace) if inside else Path()
+    found = agent.shared(Searches).setdefault((), new).walk(folder, known_as)
+    return [path for path in found if holds_secrets(agent, path) and path.is_file()]
+
+
+def first_guarded(agent: Agent, paths: list[Path]) -> Path | None:
+    """The first of these that the model may not read unasked. They need not exist."""
+    rules = deny_rules(agent, "Read", ("deny", "ask"))
+    covered, known = gitignore(*map(Rule.from_the_root, rules)), set(secret_paths(agent))
+    for path in paths:
+        if path in known or (asks_about_secrets(agent) and holds_secrets(agent, path)):
+            return path
+        if rules and covered.match_file(folded(as_in_project(agent, path).as_posix())):
+            return path
+    return None
 
 
 def starts(agent: Agent, rule: Rule) -> list[Path]:

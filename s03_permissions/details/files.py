@@ -13,6 +13,7 @@ from s03_permissions.details.protected import (
     secret_paths,
 )
 from s03_permissions.details.rules import Need
+from s03_permissions.details.secret import asks_about_secrets, holds_secrets
 from s03_permissions.details.settings import Settings
 
 
@@ -23,10 +24,17 @@ def file_need(agent: Agent, kind: str, target: str) -> Need:
         alarm = f"{written.name} is part of the settings, the saved state or git's own files."
     if kind == "edit" and (runs_later(agent, written) or runs_later(agent, real)):
         doubt = f"{written.name} tells another program what to run later."
+    # An edit counts too, because its error shows the nearest lines.
+    if asks_about_secrets(agent) and (secret := secret_among(agent, written, real)):
+        alarm = f"{secret.name} usually holds secrets, and what the model reads is sent away."
     inside = in_reach(agent, real, kind)
     harmless = kind == "read" and inside and not is_private(agent, real)
     paths = as_in_project(agent, written), as_in_project(agent, real)
     return Need(kind, (), None, paths, inside, harmless, doubt, alarm)
+
+
+def secret_among(agent: Agent, *paths: Path) -> Path | None:
+    return next((path for path in paths if holds_secrets(agent, path) and path.is_file()), None)
 
 
 def as_in_project(agent: Agent, path: Path) -> Path:
@@ -42,8 +50,8 @@ def is_off_limits(agent: Agent, path: str) -> bool:
     return is_real and not file_need(agent, "read", path).harmless
 
 
-def has_secrets(agent: Agent) -> bool:
-    """Whether the workspace may hold a file that a search must not print."""
+def has_guarded_files(agent: Agent) -> bool:
+    """Whether the workspace may hold the user's credentials, or a file that a rule covers."""
     paths = [agent.folders.user_home, *secret_paths(agent)]
     inside = any(path.is_relative_to(agent.workspace) and path.exists() for path in paths)
     return inside or agent.shared(Settings).restricts("Read")
@@ -53,4 +61,5 @@ def may_read(agent: Agent, path: Path) -> bool:
     """Whether the gate has nothing against this particular file."""
     need, rules = file_need(agent, "read", str(path)), agent.shared(Settings).rules
     objects = any(rule.verdict != "allow" and rule.matches(need) for rule in rules)
-    return not objects and not is_secret(agent, path.resolve())
+    real = path.resolve()
+    return not (objects or is_secret(agent, real) or secret_among(agent, path, real))

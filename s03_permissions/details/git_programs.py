@@ -1,13 +1,11 @@
 """The programs that a repository tells git to run, even for `git status` or `git diff`."""
 
-import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from common.runtime.system.commands import without_keys
-from s03_permissions.details.settings_files import repository_top
+from common.runtime.system.git import ask_git, repository_top
 
 RUNS = re.compile(
     r"""core\.(fsmonitor|worktree|sshcommand|gitproxy|askpass|alternaterefscommand)
@@ -31,7 +29,7 @@ def programs_named(folder: Path, depth: int = 0) -> list[str]:
     try:
         fields = ask_git(folder, "config", "--list", "--show-scope", "-z").split("\0")
         hook = folder / ask_git(folder, "rev-parse", "--git-path", HOOK).strip()
-        index = ask_git(top, "ls-files", "--stage", "-z")
+        inner = submodules(top)
     except subprocess.TimeoutExpired:
         return [f"whatever is in the config of {top}, which cannot be read"]
 
@@ -43,30 +41,11 @@ def programs_named(folder: Path, depth: int = 0) -> list[str]:
             is_program = ask_git(folder, "rev-parse", "--show-toplevel").strip() != top.as_posix()
         if scope in ("local", "worktree") and is_program:
             found.append(f"{key} = {value}")
-    for name in re.findall(r"(?:^|\0)160000 \w+ \d\t([^\0]+)", index):
-        if (top / name / ".git").exists():
-            found += programs_named(top / name, depth + 1)
-    return found
+    return found + [program for path in inner for program in programs_named(path, depth + 1)]
 
 
-def files_in_history(folder: Path) -> list[Path] | None:
-    """Every path that git could print an old text of. None if there are too many to list."""
-    top = repository_top(folder.resolve()) or folder
-    everything = ["--objects", "--all", "--reflog", "--indexed-objects"]
-    try:
-        listed = ask_git(top, "rev-list", *everything, seconds=2)
-    except subprocess.TimeoutExpired:
-        return None
-    return [top / name for name in set(re.findall(r"(?m)^\w+ (.+)", listed))]
-
-
-def ask_git(folder: Path, *args: str, seconds: float = 10) -> str:
-    done = subprocess.run(
-        ["git", "-c", "core.fsmonitor=false", *args],
-        cwd=folder,
-        env=without_keys() | {"GIT_ALLOW_PROTOCOL": "none"},  # or a missing object is fetched
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        timeout=seconds,
-    )
-    return os.fsdecode(done.stdout)
+def submodules(top: Path) -> list[Path]:
+    """Those that are checked out. A link could lead round in a circle."""
+    index = ask_git(top, "ls-files", "--stage", "-z")
+    paths = (top / name for name in re.findall(r"\x00160000 \w+ \d\t([^\0]+)", f"\0{index}"))
+    return [path for path in paths if (path / ".git").exists() and not path.is_symlink()]

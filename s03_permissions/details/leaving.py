@@ -1,13 +1,15 @@
 """Letting one command out of the sandbox. The model can ask, and only the user can say yes."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from typing import Any
 
 from common.agent import Agent
 from common.runtime.formats.schema import Arguments, Signature
 from common.tools import Call, Tool
+from common.types import Output
 from s03_permissions.details.commands import OUTSIDE, is_excluded
 from s03_permissions.details.mounts import Sandbox
 from s03_permissions.details.settings import Settings
@@ -69,3 +71,9 @@ def may_leave(agent: Agent, call: Call) -> bool:
     approved = (agent, call.id) in let_out
     let_out.discard((agent, call.id))
     return approved or is_excluded(agent, call.effect.target)
+
+
+def outside(inner: Callable[[Call], Output], call: Call) -> Output:
+    context = copy_context()
+    context.run(IS_OUT.set, True)
+    return context.run(inner, call)

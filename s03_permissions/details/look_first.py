@@ -1,47 +1,64 @@
-"""A command that seems only to look is first tried in the read-only view, without a question."""
+"""A command that runs without a question prints just what your own shell would print.
 
-import tempfile
+If its words show that it only looks, it runs as it is. If it seems only to look, view.py tries it.
+A command that fails that trial goes to the gate, like any other command.
+"""
+
+import shutil
 from collections.abc import Callable
-from contextvars import ContextVar, copy_context
 from pathlib import Path
 
 from common.agent import Agent
-from common.text import text_of
 from common.tools import Call, with_text
 from common.types import Output
-from s01_agent_loop.idea import bash
-from s03_permissions.details.commands import IN_VIEW
+from s03_permissions.details import looking
+from s03_permissions.details.commands import FAILED_TRIAL, IN_VIEW, Trial
+from s03_permissions.details.leaving import outside
+from s03_permissions.details.mounts import Sandbox
 from s03_permissions.details.policy import policy_for
 from s03_permissions.details.settings import Settings
-from s03_permissions.details.view import command_in_view
+from s03_permissions.details.shell import parse
+from s03_permissions.details.view import Looks
 from s03_permissions.idea import decide, needs_of
 
-# While a call's tool runs: given its command, the program that runs it in the view.
-VIEW: ContextVar[Callable[[str], list[str]] | None] = ContextVar("view", default=None)
-NEEDS_MORE = "[This command does more than look: it failed when it was tried read-only.]"
-ONLY_THE_WORKSPACE = "[A command that only looks can see nothing outside the workspace.]"
+WRITES = "[This command does more than look: it failed when it was tried read-only.]"
+SEES_MORE = "[What this command prints depends on something outside the workspace, or hidden.]"
+SEES_SECRETS = "[This command reads a file that may hold secrets. Search fewer files, or use grep.]"
+MAX_GUESSES = 3
+
+
+class Guesses:
+    """A refusal tells the model that its pattern is in a secret file. So it gets few of them."""
+
+    refused = 0
 
 
 def look_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    """This wrapper goes just outside the gate, which it may call twice."""
-    if call.effect.kind != "command" or not agent.shared(Settings).sandboxed:
+    """This wrapper goes outside the gate, which it may call twice."""
+    settings, guesses = agent.shared(Settings), agent.shared(Guesses)
+    if call.effect.kind != "command" or not settings.sandboxed:
         return inner(call)
-    if not is_our_bash(agent, call):  # We could not tell afterwards that it had failed to write.
-        return in_view(agent, inner, call, None) if only_looks(agent, call) else inner(call)
+    if not isinstance(agent.tools[call.name].run, Looks):  # Its command may outlast the call.
+        sees_hidden = Trial(sees_more=True) if settings.restricts("Read") else None
+        return inner(call.marked(FAILED_TRIAL, sees_hidden) if sees_hidden else call)
+    if needs_no_sandbox(agent, call) and only_looks(agent, call):
+        return outside(inner, call)
 
-    looking = call.marked(IN_VIEW, True)
-    if not only_looks(agent, looking):
+    tried = call.marked(IN_VIEW, trial := Trial())
+    if not only_looks(agent, tried):
         return inner(call)
-    with tempfile.TemporaryDirectory(prefix="oneloop-view-") as scratch:
-        output = in_view(agent, inner, looking, Path(scratch))
-        left_a_file = any(Path(scratch).iterdir())
-    errors = text_of(output["content"]).partition("\nSTDERR:\n")[2]
-    if not left_a_file and "Read-only file system" not in errors:
-        is_puzzling = "$" in call.effect.target and "No such file" in errors
-        return with_text(output, ONLY_THE_WORKSPACE if is_puzzling else "")
-    agent.display.note(f"  {NEEDS_MORE}")
-    output = inner(call)  # The gate now judges it like any other command.
-    return with_text(output, NEEDS_MORE if output.get("is_error") else "")
+    if guesses.refused >= MAX_GUESSES:
+        trial.sees_more = True
+    else:
+        output = inner(tried)
+        if trial == Trial():
+            return output
+    why = WRITES if trial.writes else SEES_SECRETS if trial.sees_secrets else SEES_MORE
+    agent.display.note(f"  {why}")
+    output = inner(call.marked(FAILED_TRIAL, trial))
+    if trial.sees_secrets or guesses.refused >= MAX_GUESSES:
+        guesses.refused = guesses.refused + 1 if output.get("is_error") else 0
+    return with_text(output, why if output.get("is_error") else "")
 
 
 def only_looks(agent: Agent, call: Call) -> bool:
@@ -50,16 +67,16 @@ def only_looks(agent: Agent, call: Call) -> bool:
     return harmless and decide(needs, policy_for(agent, call)).verdict == "allow"
 
 
-def in_view(
-    agent: Agent, inner: Callable[[Call], Output], call: Call, scratch: Path | None
-) -> Output:
-    context = copy_context()
-    context.run(VIEW.set, lambda command: command_in_view(agent, command, scratch))
-    return context.run(inner, call)
-
-
-def is_our_bash(agent: Agent, call: Call) -> bool:
-    """Another tool may leave its command running, or may not start it in the sandbox at all."""
-    arguments = agent.tools[call.name].arguments
-    function = getattr(getattr(arguments, "own", arguments), "function", None)
-    return function is getattr(bash.arguments, "function")  # noqa: B009
+def needs_no_sandbox(agent: Agent, call: Call) -> bool:
+    """We go by the command's words, so no program in the sandbox may change what they mean."""
+    line, sandbox = parse(call.effect.target), agent.shared(Sandbox)
+    if not looking.is_plain(line):
+        return False
+    names = {part.words[0] for part in line.written}
+    programs = filter(None, (shutil.which(name, path=agent.env.get("PATH")) for name in names))
+    if any(Path(program).absolute().is_relative_to(agent.workspace) for program in programs):
+        return False
+    if "git" in names and (agent.shared(Settings).git_programs or sandbox.hidden):
+        return False
+    # A job could swap a file for a link, between our look at the words and the command's start.
+    return not sandbox.is_busy() or names <= looking.PRINTS_NO_TEXT

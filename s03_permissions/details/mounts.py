@@ -3,17 +3,20 @@
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from common.agent import Agent
 from common.runtime.system.commands import Process
+from common.runtime.system.git import repository_top
 from s03_permissions.details.denied import denied_paths, depends_on_folders
 from s03_permissions.details.protected import secret_paths
+from s03_permissions.details.repositories import Repositories, git_folders
 
 Plan = dict[Path, list[str]]  # for each place in the sandbox, the option that mounts it
 # Without --cap-drop, a command run by root could undo the mounts.
 BWRAP = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+ENV = "/usr/bin/env"  # A full path, because a command may have written to a folder on the PATH.
+CACHE = Path("/tmp/.cache")  # The user's own caches are read-only, or a command could poison them.
 SETTINGS = [".claude", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"]
 # Each of these can make git run a program later, outside the sandbox.
 GIT_FILES = ["config", "config.worktree", "commondir", "gitdir"]
@@ -39,24 +42,14 @@ class Sandbox:
             if settings not in self.decoys:
                 self.decoys[settings] = Path(tempfile.mkdtemp(prefix="oneloop-settings-"))
 
+    def is_busy(self) -> bool:
+        return any(process.poll() is None for process in self.running)
+
     def tidy(self) -> None:
         self.running = [process for process in self.running if process.poll() is None]
         while self.placeholders and not self.running:
             with suppress(OSError):  # It stays if the user has saved something in it.
                 self.placeholders.pop().rmdir()
-
-
-@dataclass(frozen=True)
-class Repository:
-    """Where a worktree keeps its commits, which is outside itself."""
-
-    shared: Path  # the project's .git, which commands may read
-    own: Path  # the worktree's folder in it
-    writable: list[Path]
-
-
-class Repositories(dict[Path, Repository]):
-    """For each worktree that we made, by its folder."""
 
 
 def guarded_paths(agent: Agent) -> list[Path]:
@@ -65,19 +58,22 @@ def guarded_paths(agent: Agent) -> list[Path]:
 
 
 def guarded_in_git(agent: Agent) -> list[Path]:
-    git = agent.workspace / ".git"
-    if git.is_dir():
+    link, found = agent.workspace / ".git", []
+    if link.is_file():  # In a worktree or a submodule, .git is a file that names the real one.
+        found.append(link)
+    if repository := agent.shared(Repositories).get(agent.workspace):
+        return [*found, *(repository.own / name for name in GIT_FILES)]
+    for git in git_folders(agent.workspace, agent.folders.user_home):
         for name in GIT_FOLDERS:  # Empty, it means nothing to git, and a mount can guard it.
             with suppress(OSError):
                 (git / name).mkdir(exist_ok=True)
-        return [git / name for name in GIT_FILES + GIT_FOLDERS]
-    if repository := agent.shared(Repositories).get(agent.workspace):
-        return [git, *(repository.own / name for name in GIT_FILES)]
-    return [git] if git.exists() else []  # In a worktree, .git is a file that names the real one.
+        found += [git / name for name in GIT_FILES + GIT_FOLDERS]
+    return found
 
 
 def mounts(agent: Agent, temp: Path) -> list[str]:
-    (temp / ".shm").mkdir(exist_ok=True)
+    for name in ".shm", CACHE.name:
+        (temp / name).mkdir(exist_ok=True)
     plan: Plan = {
         Path("/"): ["--ro-bind", "/"],
         Path("/dev"): ["--dev"],
@@ -88,21 +84,22 @@ def mounts(agent: Agent, temp: Path) -> list[str]:
     }
     hidden = [path for path in secret_paths(agent) + agent.shared(Sandbox).hidden if path.exists()]
     hide(plan, hidden)
-    # .git gets a mount of its own because a mount point cannot be renamed and replaced.
-    for path in existing([agent.workspace, agent.workspace / ".git"]):
-        if path.is_relative_to(agent.workspace):
-            plan[path] = ["--bind", str(path)]
+    plan[agent.workspace] = ["--bind", str(agent.workspace)]
     covered = [Path("/tmp"), Path("/run"), *hidden]  # All else can be read already.
-    for path in existing([Path("/etc/resolv.conf"), *agent.folders.readable]):
+    repository = agent.shared(Repositories).get(agent.workspace)
+    git_paths = [] if repository else git_folders(agent.workspace, agent.folders.user_home)
+    # Without the rest of its repository, git would take the files there for deleted.
+    top = [repository_top(agent.workspace) or agent.workspace] if git_paths else []
+    for path in existing([Path("/etc/resolv.conf"), *agent.folders.readable, *top]):
         if any(map(path.is_relative_to, covered)) and not path.is_relative_to(agent.workspace):
             plan.setdefault(path, ["--ro-bind", str(path)])
-    writable = [agent.workspace]
-    if repository := agent.shared(Repositories).get(agent.workspace):
+    if repository:
         plan[repository.shared] = ["--ro-bind", str(repository.shared)]
-        for path in repository.own, *repository.writable:
-            path.mkdir(parents=True, exist_ok=True)  # `git gc` removes a folder of refs.
-            plan[path] = ["--bind", str(path)]
-        writable.append(repository.own)
+        git_paths = [repository.own, *repository.writable]
+    for path in git_paths:  # Each gets its own mount, since a mount point cannot be replaced.
+        path.mkdir(parents=True, exist_ok=True)  # `git gc` removes a folder of refs.
+        plan[path] = ["--bind", str(path)]
+    writable = [agent.workspace, *git_paths]
     for path in existing(guarded_paths(agent)):
         if any(map(path.is_relative_to, writable)) and path not in hidden:
             plan[path] = ["--ro-bind", str(path)]

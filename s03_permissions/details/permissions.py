@@ -4,7 +4,7 @@ from common.agent import Agent
 from s03_permissions.details import sandbox
 from s03_permissions.details.after_command import watch_sandbox
 from s03_permissions.details.look_first import look_first
-from s03_permissions.details.modes import change_mode, tell_of_mode
+from s03_permissions.details.modes import approve_plan, change_mode, tell_of_mode
 from s03_permissions.details.settings import MODES, Settings, load_settings
 from s03_permissions.details.unread import name_unread
 from s03_permissions.idea import gate
@@ -15,7 +15,7 @@ to the same end."""
 
 def attach(agent: Agent) -> None:
     """These go inside any wrappers that are there already, so the gate judges the final call."""
-    agent.around_tool[:0] = [watch_sandbox, gate, look_first]
+    agent.around_tool[:0] = [watch_sandbox, gate, approve_plan, look_first]
     agent.around_model.append(tell_of_mode)
     set_up(agent)
 

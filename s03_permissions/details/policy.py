@@ -32,7 +32,7 @@ def policy_for(agent: Agent, call: Call) -> Policy:
     settings, otherwise = agent.shared(Settings), call.marks.get(ADVICE)
     if not otherwise and settings.mode == "bypassPermissions":
         otherwise = Decision("allow", "the mode is bypassPermissions.")
-    trusted = call.effect.kind == "command" and settings.sandboxed and settings.trusts_sandbox
+    trusted = call.effect.kind == "command" and settings.runs_unasked
     if not otherwise and trusted and not is_excluded(agent, call.effect.target):
         otherwise = Decision("allow", "it runs in the sandbox.")
     refuse_changes = PLAN_MODE if settings.mode == "plan" else call.marks.get(LOOK_ONLY, "")

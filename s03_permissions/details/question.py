@@ -15,15 +15,18 @@ from s02_tool_use.details.disk import read_whole
 from s02_tool_use.details.encoding import BOM
 from s02_tool_use.idea import in_reach, real_path
 from s03_permissions.details.always import cure, remember, rules_that_would_allow
-from s03_permissions.details.commands import OUTSIDE
+from s03_permissions.details.commands import OUTSIDE, is_excluded
+from s03_permissions.details.files import may_read
 from s03_permissions.details.mounts import Sandbox
 from s03_permissions.details.policy import Decision
 from s03_permissions.details.rules import Rule
-from s03_permissions.details.settings import Settings
+from s03_permissions.details.settings import AUTO_ALLOW, Settings, first_switch
 
 MAX_DIFF_LINES = 400
 MAX_TRIES = 3
 RIGHTS = "with the network, your credentials and all your rights"
+ALL_EDITS, ALL_COMMANDS = "all edits", "all sandboxed commands"
+KEYS = {"always": "a", "prefix": "p", ALL_EDITS: "e", ALL_COMMANDS: "s", "outside": "o"}
 COLOURS = {"+": "green", "-": "red"}
 
 
@@ -33,13 +36,17 @@ def ask_user(agent: Agent, call: Call, asking: Decision) -> Decision:
     wider = wider if wider != rules else []
     can_leave = call.effect.kind == "command" and settings.sandboxed and settings.may_leave
     leaves = can_leave and OUTSIDE in call.args
-    offered = {"always": rules, "prefix": wider, "outside": can_leave and not leaves}
+    for_the_run = what_would_cover(agent, call, asking)
+    offered: dict[str, object] = {"always": rules, "prefix": wider, for_the_run: for_the_run}
+    offered["outside"] = can_leave and not leaves
     choices = [choice for choice, possible in offered.items() if possible]
 
     def show_all() -> None:
         show(agent, why, lines, rules)
         if wider:
             agent.display.note(f'  "Prefix" saves {listed(wider)} for this project.')
+        if for_the_run:
+            agent.display.note(f'  "{for_the_run.capitalize()}" lasts for this run.')
         if leaves:
             agent.display.say(f"  A yes runs it OUTSIDE the sandbox, {RIGHTS}.", "bold yellow")
         elif can_leave:
@@ -49,9 +56,13 @@ def ask_user(agent: Agent, call: Call, asking: Decision) -> Decision:
     answer = None if call.marks.get(UNATTENDED) else answer_to(agent, show_all, choices)
     if answer is None:
         if not agent.cancel.is_set():
-            how = cure(call, rules, asking.lacking)
+            how = cure(agent, call, rules, asking.lacking)
             agent.display.warn(f"  Nobody can answer, so no: {why} {how}")
         return Decision("deny", "it needs the user's approval, and nobody is here to give it.")
+    if answer in (ALL_EDITS, ALL_COMMANDS):
+        settings.mode = "acceptEdits" if answer == ALL_EDITS else settings.mode
+        settings.all_commands |= answer == ALL_COMMANDS
+        return Decision("allow", f"the user said yes to {answer}.")
     if answer in ("always", "prefix"):
         remember(agent, rules if answer == "always" else wider)
         return Decision("allow", "the user said always.")
@@ -64,15 +75,28 @@ def ask_user(agent: Agent, call: Call, asking: Decision) -> Decision:
     return Decision("deny", f"the user said no: {reason}" if reason else "the user said no.")
 
 
-def answer_to(agent: Agent, show: Callable[[], None], choices: list[str]) -> str | None:
+def what_would_cover(agent: Agent, call: Call, asking: Decision) -> str:
+    """The wider answer that would spare the user this question, if there is one."""
+    settings, lacking = agent.shared(Settings), asking.lacking
+    if lacking and all(need.kind == "edit" and need.inside and not need.doubt for need in lacking):
+        return ALL_EDITS if call.effect.kind == "edit" else ""
+    managed = [file for file in settings.files if file.is_managed]
+    may_offer = settings.sandboxed and first_switch(managed, AUTO_ALLOW, True)
+    stays_in = call.effect.kind == "command" and not is_excluded(agent, call.effect.target)
+    return ALL_COMMANDS if lacking and may_offer and stays_in else ""
+
+
+def answer_to(
+    agent: Agent, show: Callable[[], None], choices: list[str], asked: str = "Allow?"
+) -> str | None:
     """Returns "yes", one of the choices, or else the user's own words, which mean no."""
-    offers = "".join(f"[{choice[0]}]{choice[1:]}, " for choice in choices)
-    question = f"Allow? [y]es, {offers}[n]o, or a reason for no: "
+    offers = "".join(f"{c.replace(KEYS[c], f'[{KEYS[c]}]', 1)}, " for c in choices)
+    question = f"{asked} [y]es, {offers}[n]o, or a reason for no: "
     unclear = None
     for _ in range(MAX_TRIES):
         if (answer := agent.display.ask(show, question, agent.cancel)) is None:
             break
-        meant = {c for c in ("always", "prefix", "outside") if tidy(answer) in (c, c[0])}
+        meant = {choice for choice, key in KEYS.items() if tidy(answer) in (choice, key)}
         if meant & set(choices):
             return meant.pop()
         if is_yes(answer) or meant == {"always"}:
@@ -115,7 +139,7 @@ def describe(agent: Agent, call: Call) -> list[str]:
     try:
         new = effect.preview(old)
     except ValueError as error:
-        if path.exists() and in_reach(agent, path, "read"):
+        if path.exists() and in_reach(agent, path, "read") and may_read(agent, path):
             raise  # The edit would fail anyway, so spare the user the question.
         return [f"edit {path} (no diff: {error})", *args]
     # The file tools keep a file's BOM and line endings, so those are no change.

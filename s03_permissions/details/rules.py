@@ -46,10 +46,11 @@ class Need:
     harmless: bool = False  # This may happen without an allow rule, as `ls` may.
     doubt: str = ""  # why we do not understand it
     alarm: str = ""  # why the user must always be asked
+    lasts: bool = False  # It is harmless, but a later conversation would notice it.
 
     @property
     def may_change(self) -> bool:
-        return self.kind != "read" and not self.harmless
+        return self.lasts or (self.kind != "read" and not self.harmless)
 
     def __str__(self) -> str:
         if self.part:

@@ -10,16 +10,20 @@ from common.runtime.system.commands import SYSTEM, Process, spawn
 from common.types import SetupError
 from s01_agent_loop.idea import start_shell
 from s03_permissions.details.leaving import IS_OUT, offer_to_leave
-from s03_permissions.details.look_first import VIEW
 from s03_permissions.details.loopback import Loopback
-from s03_permissions.details.mounts import BWRAP, Sandbox, mounts
+from s03_permissions.details.mounts import BWRAP, CACHE, ENV, Sandbox, mounts
+from s03_permissions.details.secret import secret_variables
 from s03_permissions.details.settings import Settings
+from s03_permissions.details.view import offer_the_view
+
+CACHES = """UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache YARN_CACHE_FOLDER GOCACHE CCACHE_DIR
+    PDM_CACHE_DIR COMPOSER_CACHE_DIR"""
 
 
 def set_up(agent: Agent) -> None:
     about = "run commands in an OS sandbox (default: auto, wherever it works)"
     agent.flags.add_argument("--sandbox", choices=["auto", "on", "off"], default="auto", help=about)
-    agent.on_start += [start, offer_to_leave]
+    agent.on_start += [start, offer_to_leave, offer_the_view]
     agent.on_close.append(close)
 
 
@@ -50,8 +54,6 @@ def why_unavailable() -> str:
 
 def start_in_sandbox(agent: Agent, command: str) -> Process:
     sandbox = agent.shared(Sandbox)
-    if in_view := VIEW.get():
-        return sandbox.spawner.submit(spawn, in_view(command), agent.workspace).result()
     if IS_OUT.get():
         return start_shell(agent, command)
 
@@ -62,7 +64,10 @@ def start_in_sandbox(agent: Agent, command: str) -> Process:
         network = ["--share-net"] if join or agent.shared(Settings).network else []
         bwrap = [*join, str(shutil.which(BWRAP[0])), *BWRAP[1:], *network]
         argv = [*bwrap, *mounts(agent, sandbox.temp), "--", SYSTEM.find_bash(), "-c", command]
-        sandbox.running.append(spawn(argv, agent.workspace, None, **agent.env | {"TMPDIR": "/tmp"}))
+        removed = [word for name in secret_variables(agent) for word in ("-u", name)]
+        env = {name: str(CACHE / name.lower()) for name in CACHES.split()} | agent.env
+        env["TMPDIR"] = "/tmp"
+        sandbox.running.append(spawn([ENV, *removed, *argv], agent.workspace, None, **env))
         return sandbox.running[-1]
 
     return sandbox.spawner.submit(run).result()
@@ -74,6 +79,8 @@ def close(agent: Agent) -> None:
     sandbox.running.clear()
     agent.shared(Loopback).close()
     sandbox.tidy()
+    if sandbox.temp:
+        shutil.rmtree(sandbox.temp / CACHE.name, ignore_errors=True)
     for folder in filter(None, [sandbox.temp, *sandbox.decoys.values()]):
         if holds_anything(folder):  # A command may have moved the only copy of a file there.
             agent.display.note(f"What commands left in /tmp is kept in {folder}")

@@ -1,5 +1,6 @@
 """The mode and the rules of this run, gathered from all the settings files."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from common.agent import Agent
 from common.installed import ONELOOP
 from common.runtime.system.commands import SECRET
+from common.runtime.system.git import repository_top
 from common.tools import Tool
 from common.types import SetupError
 from s03_permissions.details.git_programs import programs_named
@@ -15,7 +17,6 @@ from s03_permissions.details.settings_files import (
     SettingsFile,
     project_folders,
     read_settings,
-    repository_top,
 )
 from s03_permissions.details.spelling import as_meant, why_it_allows_nothing
 from s03_permissions.details.trust import trusted
@@ -24,7 +25,11 @@ MODES = ("default", "acceptEdits", "plan", "bypassPermissions")
 AUTO_ALLOW, MAY_LEAVE = "sandbox.autoAllowBashIfSandboxed", "sandbox.allowUnsandboxedCommands"
 EXCLUDED = "sandbox.excludedCommands"
 DENIED_PATHS = {"sandbox.filesystem.denyRead": "Read", "sandbox.filesystem.denyWrite": "Edit"}
-PLAN = "You are in plan mode: look, and describe what you would change. Changes are refused."
+IN_PLAN = "You are in plan mode"
+PLAN = (
+    f"{IN_PLAN}: look, and describe what you would change. Changes are refused. "
+    "When the user agrees to your plan, start on it, and the user is asked to end this mode."
+)
 
 
 @dataclass
@@ -36,8 +41,13 @@ class Settings:
     git_programs: list[str] = field(default_factory=list)  # those that the user trusts
     sandboxed: bool = False  # Commands run in a sandbox.
     trusts_sandbox: bool = False  # So those that stay in it need not ask.
+    all_commands: bool = False  # The user has said the same at a question, for this run.
     may_leave: bool = True  # The user may let one command out of it.
     excluded: list[Rule] = field(default_factory=list)  # the commands that always run outside it
+
+    @property
+    def runs_unasked(self) -> bool:
+        return self.sandboxed and (self.trusts_sandbox or self.all_commands)
 
     def restricts(self, tool: str) -> bool:
         return any(rule.tool == tool and rule.verdict != "allow" for rule in self.rules)
@@ -112,6 +122,8 @@ def environment(agent: Agent, file: SettingsFile) -> dict[str, str]:
     for name, value in file.get("env", dict).items():
         if SECRET.fullmatch(name):
             agent.display.warn(f"In {file.path}, env.{name} is not used. Run `{ONELOOP} setup`.")
+        elif value == f"${{{name}}}":  # This lets the user's own secret into the sandbox.
+            found |= {name: os.environ[name]} if name in os.environ else {}
         elif re.fullmatch(r"\w+", name) and type(value) in (str, int) and str(value).isprintable():
             found[name] = str(value)
         else:

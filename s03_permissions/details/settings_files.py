@@ -10,6 +10,7 @@ from common.agent import Agent
 from common.runtime.formats.stored import NAMES, read_json
 from common.runtime.saved.files import write_text
 from common.runtime.system.current import SYSTEM
+from common.runtime.system.git import repository_top
 from common.types import SetupError
 
 T = TypeVar("T")
@@ -40,10 +41,6 @@ class SettingsFile:
         if not isinstance(value, kind):
             raise SetupError(f"In {self.path}, {dotted} must be {NAMES[kind]}.")
         return value
-
-
-def repository_top(folder: Path) -> Path | None:
-    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
 
 
 def project_folders(agent: Agent) -> list[Path]:

@@ -62,6 +62,11 @@ class Line:
     variables: set[str] = field(default_factory=set)  # those that it uses and does not set
     other_words: list[str] = field(default_factory=list)  # in loops, tests and assignments
 
+    def is_spelt_out(self, part: Command) -> bool:
+        """Whether the shell starts this command with just the words that we see."""
+        is_written = any(part.text == each.text for each in self.written)
+        return is_written and bool(PLAIN_WORDS.fullmatch(part.text))
+
 
 def parse(command: str, nesting: int = 0) -> Line:
     import tree_sitter_bash
@@ -86,7 +91,8 @@ def parse(command: str, nesting: int = 0) -> Line:
             name = text(node)
             line.hides_a_name |= not PLAIN_WORDS.fullmatch(name) or bool(pattern_of(name))
         elif node.type == "heredoc_body":  # The parser misses some substitutions in these.
-            line.hides_a_name |= "`" in text(node) or "$(" in text(node)
+            is_quoted = node.parent and re.match(r"""\d*<<-? *['"\\]""", text(node.parent))
+            line.hides_a_name |= not is_quoted and ("`" in text(node) or "$(" in text(node))
         elif node.type == "file_redirect" and (ends := node.children_by_field_name("destination")):
             if not DISCARDS.fullmatch(text(node)):
                 line.redirects.append(("edit" if ">" in text(node) else "read", unquote(ends[0])))

@@ -8,6 +8,7 @@ from annotated_types import Len, MaxLen
 from common.agent import Agent
 from common.runtime.formats.typed import answer_format, parse_answer
 from common.types import Halt, SetupError
+from s03_permissions.details.settings import Settings
 from s08_compaction.details import window
 from s08_compaction.details.transcript import lines
 from s09_memory.details.notes import MAX_NOTE, Notes
@@ -34,7 +35,7 @@ class Facts:
 
 
 def reflect(agent: Agent) -> None:
-    if not agent.conversation.steps:
+    if not agent.conversation.steps or agent.shared(Settings).mode == "plan":
         return
     agent.display.note("Looking for facts to remember. Ctrl-C skips this.")
     notes = Notes(agent)

@@ -22,7 +22,7 @@ def set_up(agent: Agent) -> None:
     agent.on_close.append(lambda agent: agent.shared(Run).end(agent.folders.store))
 
 
-@tool(lambda args: Effect("bookkeeping"))
+@tool(lambda args: Effect("bookkeeping", "tasks"))
 def task_create(
     agent: Agent,
     id: Annotated[Id, "A short name that you choose."],
@@ -49,7 +49,7 @@ def task_claim(agent: Agent, id: str) -> str:
     return briefing(board, board.claim(id))
 
 
-@tool(lambda args: Effect("bookkeeping"))
+@tool(lambda args: Effect("bookkeeping", "tasks"))
 def task_update(
     agent: Agent,
     id: str,

@@ -18,7 +18,7 @@ def cron_list(agent: Agent) -> str:
     return Schedules(agent).listing()
 
 
-@tool(lambda args: Effect("bookkeeping"))
+@tool(lambda args: Effect("bookkeeping", "schedules"))
 def cron_delete(agent: Agent, id: int) -> str:
     """Delete a schedule."""
     return Schedules(agent).delete(id)

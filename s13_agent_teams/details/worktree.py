@@ -12,7 +12,7 @@ from common.runtime.saved.files import hold
 from common.runtime.system.commands import lacking
 from common.text import clip_line, count
 from s03_permissions.details.git_programs import HOOK, programs_named
-from s03_permissions.details.mounts import Repositories, Repository
+from s03_permissions.details.repositories import Repositories, Repository
 from s03_permissions.details.settings import Settings
 from s13_agent_teams.details.git import GitError, git, is_merged, merge, succeeds, unsettled
 from s13_agent_teams.details.leftovers import not_in_git

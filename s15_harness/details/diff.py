@@ -8,11 +8,11 @@ from pathlib import Path
 
 from common.agent import Agent
 from common.runtime.saved.damage import Unusable
+from common.runtime.system.git import ask_git, repository_top
 from common.types import Outcome
-from s03_permissions.details.git_programs import ask_git, programs_named
+from s03_permissions.details.git_programs import programs_named
 from s03_permissions.details.question import COLOURS
 from s03_permissions.details.settings import Settings
-from s03_permissions.details.settings_files import repository_top
 from s15_harness.details import undo_store
 from s15_harness.details.undo_store import content_of
 

@@ -188,13 +188,17 @@ def test_the_view_hides_what_a_rule_covers(boxed, workspace, verdict):
     assert run(agent, "grep -c .env x")["content"].startswith("exit=1")
 
 
-def test_a_program_brings_its_own_library_and_nothing_else(boxed, tmp_path, monkeypatch):
-    program = write(tmp_path / "tools/bin/jq", f"#!/bin/sh\ncat {tmp_path}/tools/lib/*\n")
+@pytest.mark.parametrize("reads, asks", [("libjq.so.1", False), ("notes", True)])
+def test_a_program_brings_its_own_library_and_nothing_else(
+    boxed, tmp_path, monkeypatch, reads, asks
+):
+    program = write(tmp_path / "tools/bin/jq", f"#!/bin/sh\ncat {tmp_path}/tools/lib/{reads}\n")
     program.chmod(0o755)
     write(tmp_path / "tools/lib/libjq.so.1", "its own version")
     write(tmp_path / "tools/lib/notes", "canary")
     monkeypatch.setenv("PATH", str(program.parent), prepend=":")
-    assert run(boxed(), "jq --version")["content"] == "exit=0\nSTDOUT:\nits own version"
+    result = run(boxed(), "jq --version")
+    assert result.get("is_error") if asks else result["content"].endswith("\nits own version")
 
 
 def test_git_works_from_a_folder_inside_the_repository(boxed, workspace):

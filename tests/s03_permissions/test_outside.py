@@ -89,7 +89,7 @@ def test_a_dev_server_and_its_page_take_one_question(boxed, use, answers):
 def test_a_denied_file_does_not_make_looking_ask_where_it_cannot_be_printed(boxed, use, workspace):
     write(workspace / ".env", "canary")
     write_settings(workspace, permissions={"deny": ["Read(./.env)"]})
-    commands = bash("grep -r canary ."), bash("git diff")
+    commands = bash("grep -r till ."), bash("git diff")
     results = use(boxed(), *commands)
     assert not any(r.get("is_error") or "canary" in r["content"] for r in results)
     (workspace / ".git/config").write_text("[user]\nname=T\nemail=t@t.invalid")
@@ -121,6 +121,9 @@ def test_a_yes_is_a_yes_and_a_doubtful_one_is_asked_again(
         ("cd . && python3 -m unittest -q 2>&1", "Bash(python3 -m unittest *)"),
         ("npm run test -- a", "Bash(npm run test *)"),
         ("git add a", "Bash(git add *)"),
+        (".venv/bin/pytest -q tests/test_a.py", "Bash(.venv/bin/pytest *)"),
+        ("venv/bin/python -m ruff format", "Bash(venv/bin/python -m ruff *)"),
+        ("./.venv/bin/python -c 1", None),
         ("python3 -c 1", None),
         ("rm a", None),
     ],
