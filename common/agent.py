@@ -103,7 +103,7 @@ class Agent:
     def run(self, prompt: str, origin: str = "user") -> Outcome:
         """Carry out one turn, from a prompt to its answer."""
         with self._one_turn_at_a_time(), self.at_work():
-            self.turn = Turn(clean(prompt), origin)
+            self.turn, self.inbox.origin = Turn(clean(prompt), origin), origin
             outcome = wrap(self, self.around_turn, Agent._run_loop)(self.turn)
             if outcome.problem:
                 self.conversation.add_problem(outcome.problem)
@@ -168,6 +168,7 @@ class Agent:
         try:
             yield
         finally:
+            self.inbox.origin = "user"
             self._turn_lock.release()
 
     @contextmanager

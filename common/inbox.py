@@ -4,7 +4,7 @@ A notice joins the turn at its next step. If the agent is idle, the prompt takes
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Condition
 
 
@@ -19,7 +19,8 @@ class Notice:
 class Inbox:
     def __init__(self) -> None:
         self._notices: list[Notice] = []
-        self._expected: set[str] = set()
+        self._expected: dict[str, str] = {}  # for each sender: the origin of the turn that began it
+        self.origin = "user"  # of the turn that is under way
         self._changed = Condition()
 
     def __bool__(self) -> bool:
@@ -28,16 +29,17 @@ class Inbox:
     def expect(self, sender: str) -> None:
         """Say that a notice will come, so that a program that is about to exit waits for it."""
         with self._changed:
-            self._expected.add(sender)
+            self._expected.setdefault(sender, self.origin)
 
     def stop_expecting(self, sender: str) -> None:
         with self._changed:
-            self._expected.discard(sender)
+            self._expected.pop(sender, None)
 
     def put(self, notice: Notice, sender: str = "") -> None:
+        """If the user did not start the turn that began this work, its origin is passed on."""
         with self._changed:
-            self._notices.append(notice)
-            self._expected.discard(sender)
+            origin = self._expected.pop(sender, "user")
+            self._notices.append(notice if origin == "user" else replace(notice, origin=origin))
             self._changed.notify_all()
 
     def expected(self) -> list[str]:

@@ -28,7 +28,9 @@ BASH: Any = {
 
 def bash(command: str) -> str:
     shell = shutil.which("bash") or "bash"  # On Windows, start this from Git Bash.
-    done = subprocess.run([shell, "-c", command], input=b"", capture_output=True, timeout=60)
+    env = {k: v for k, v in os.environ.items() if not k.endswith(("API_KEY", "AUTH_TOKEN"))}
+    argv = [shell, "-c", command]  # The model reads what this prints, so it gets no API key.
+    done = subprocess.run(argv, env=env, input=b"", capture_output=True, timeout=60)
     return f"exit={done.returncode}\n{(done.stdout + done.stderr).decode(errors='replace')}"
 
 

@@ -63,7 +63,7 @@ class Hook:
     matcher: str = ""  # the tools that the hook is for, such as "Edit|Write"
     timeout: float = TIMEOUT
     label: str = ""
-    blocks_on_failure: bool = False
+    on_failure: str = ""  # "block" or "continue". Otherwise a guard that fails makes us ask.
 
     def wants(self, event: Event) -> bool:
         if self.event != event.name:
@@ -120,7 +120,7 @@ def run_all(hooks: list[Hook], event: Event) -> list[Reaction]:
 
 
 def reaction_of(hook: Hook, result: Future[Any], event: Event, began: float) -> Reaction:
-    """A hook that crashes or hangs is reported, and usually blocks nothing."""
+    """A hook that crashes or hangs is reported. If it was to check a call, the user decides."""
     agent = event.agent
     try:
         said: Reaction = wait_for_hook(agent, event.name, result, began, hook.timeout) or Reaction()
@@ -128,9 +128,8 @@ def reaction_of(hook: Hook, result: Future[Any], event: Event, began: float) -> 
             shorten(t or "", MAX_TEXT) for t in (said.block, said.context, said.halt)
         )
     except (Exception, SystemExit) as error:
-        return Reaction(
-            report_failure(agent, event.name, hook.label, error, hook.blocks_on_failure)
-        )
+        block, asks = report_failure(agent, event.name, hook.label, error, hook.on_failure)
+        return Reaction(block, permission="ask" if asks else None)
     if block and not event.call and event.name != "UserPromptSubmit":  # Show the user the reason.
         agent.display.warn(f"{event.name} hook: {block.splitlines()[0]}")
     return replace(said, block=block, context=context, halt=halt)

@@ -25,7 +25,7 @@ from s10_task_graph.idea import LEAD, board_of, briefing
 from s13_agent_teams.details.git import git
 from s13_agent_teams.details.limits import commit_first, count_step, stay_home
 from s13_agent_teams.details.plan import Plans, hold_changes
-from s13_agent_teams.details.post import MAX_MAIL, Post, join, new_mail, save_mail
+from s13_agent_teams.details.post import MAX_MAIL, Post, join, new_mail, origin_for, save_mail
 from s13_agent_teams.details.team import Team, share_ctrl_c, sign_off, tidy_up
 from s13_agent_teams.details.worktree import Worktree
 
@@ -106,7 +106,8 @@ def deliver(reader: Agent) -> None:
     """Mail is a notice in the reader's inbox. Like a job's notice, it wakes an idle agent."""
     with reader.shared(Post).lock:
         for sender, text, mark_taken in new_mail(reader):
-            reader.inbox.put(Notice(f"[mail] From {sender}: {text}", "mail", claim=mark_taken))
+            origin = origin_for(reader, sender)
+            reader.inbox.put(Notice(f"[mail] From {sender}: {text}", origin, claim=mark_taken))
 
 
 class Teammate:
@@ -158,7 +159,9 @@ class Teammate:
     def take_turn(self, notice: Notice) -> None:
         """The model does the work, commits it, and completes the task with task_update."""
         self.agent.display.show_notice(notice, self.agent.name)
-        outcome = self.agent.run(notice.text, notice.origin)
+        outcome = self.agent.run(
+            notice.text, origin_for(self.agent, self.agent.name, notice.origin)
+        )
         if outcome.status not in ("finished", "out_of_steps"):
             raise Halt(outcome.status, outcome.problem)
         held = "".join(f"\nI still hold {id}, and wait for your word." for id in self.board.held())

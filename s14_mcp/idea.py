@@ -57,14 +57,16 @@ async def stay_connected(server: Server) -> None:
 
 async def list_tools(server: Server) -> list[Json]:
     """Send tools/list. A server may give its list in several pages."""
-    tools, cursor = [], None
-    while True:
+    tools: dict[str, Json] = {}
+    cursor, seen = None, set()
+    while cursor not in seen:  # A faulty server may send us back to a page that we have had.
+        seen.add(cursor)
         page = await server.client.list_tools(cursor=cursor, cache_mode="bypass")
-        tools += [as_json(tool) for tool in page.tools]
+        tools |= {tool.name: as_json(tool) for tool in page.tools}
         if len(tools) > MAX_TOOLS:
             raise ValueError(f"it has over {MAX_TOOLS} tools. Set it up to offer fewer")
-        if not (cursor := page.next_cursor):
-            return tools
+        cursor = page.next_cursor or None
+    return list(tools.values())
 
 
 def call_tool(server: Server, name: str, args: Args, cancel: Event) -> Json:

@@ -30,7 +30,7 @@ from s06_subagents.details.typed_turn import typed_turn
 from s06_subagents.idea import AgentTypes, make_child
 from s16_workflows.details.answers import FAILED, as_json, from_json, read_answer, schema_of
 from s16_workflows.details.library import Library
-from s16_workflows.details.watching import Watcher
+from s16_workflows.details.watching import Watcher, refuse_if_changed
 
 T = TypeVar("T")
 Order = dict[str, Any]  # what a run or a step must do, as JSON that the journal can hold
@@ -84,6 +84,7 @@ class Journal:
         from dbos import DBOS, SetWorkflowID
 
         id, order = f"{self.run}/{name}", order | {"origin": self.origin}
+        refuse_if_changed(id, order)  # The old answer to an edited prompt would be a wrong answer.
         # DBOS looks this id up in the journal. If the id is already there, nothing runs again.
         with SetWorkflowID(id):
             step = DBOS.enqueue_workflow(self.engine.steps_queue, self.engine.step, name, order)

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import io
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,7 +14,7 @@ from common.runtime.saved import files
 from common.tools import dispatch, tool
 from course.offline.script import call
 from course.setup import save
-from course.start.prompts import respond
+from course.start.prompts import converse, respond
 from s02_tool_use.details.disk import MAX_EDIT
 from s04_hooks.idea import on
 from s15_harness.code import build as s15
@@ -174,3 +175,16 @@ def test_a_call_gets_its_result_however_its_tool_ends(agent, use, api):
     with pytest.raises(GeneratorExit):
         agent.run("Go.")
     assert agent.run("Again.").answer == "Fine."
+
+
+def test_a_conversation_that_could_not_be_saved_is_not_called_saved(
+    agent, api, capsys, monkeypatch
+):
+    api.script("One.", "Two.")
+    agent.run("First.")
+    agent.conversation.path.unlink()
+    agent.conversation.path.mkdir()
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Second.\n/clear\n"))
+    converse(agent, agent.folders.home)
+    said = capsys.readouterr().out
+    assert "NOT be saved" in said and "Saved." not in said and "Second." in str(agent.messages)

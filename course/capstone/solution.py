@@ -51,6 +51,8 @@ def bash(command: str) -> str:
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             [shutil.which("bash") or "bash", "-c", command],
+            # The model reads whatever a command prints, so the command gets no API key.
+            env={k: v for k, v in os.environ.items() if not k.endswith(("API_KEY", "AUTH_TOKEN"))},
             stdin=subprocess.DEVNULL,  # The command must not read the answers to our questions.
             stdout=output,
             stderr=output,

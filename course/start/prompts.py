@@ -111,7 +111,10 @@ def converse(agent: Agent, home: Path) -> int:
 
     for leave in agent.on_leave if editor else []:
         take_turn(agent, partial(leave, agent))
-    if agent.conversation.path.exists():
+    agent.conversation.save()
+    if not agent.conversation.is_saved:
+        terminal.error(f"The conversation could NOT be saved whole in {agent.conversation.path}")
+    elif agent.conversation.path.exists():
         terminal.note(f"Saved. Go on with --continue, or --resume {agent.conversation.id}")
     return 0 if editor else exit_code(outcome)  # A script that pipes prompts in needs to know.
 

@@ -29,7 +29,7 @@ GIT_OPTION = re.compile(
     r"""-- | -n?\d+ | -[np] | -sb? | --(abbrev-ref|all|cached|graph|name-only|name-status|oneline
     | porcelain|short|show-toplevel|staged|stat|decorate|no-color|no-merges|numstat|reverse)
     | --(author|format|grep|porcelain|pretty|since|until|untracked-files)=.* | -U\d+
-    | -u(no|all)""",
+    | -u(no|all) | --others | --exclude-standard""",
     re.X,
 )
 

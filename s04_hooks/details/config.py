@@ -18,8 +18,13 @@ from s03_permissions.details.spelling import as_meant
 from s03_permissions.details.trust import trusted
 from s04_hooks.details.failures import GUARDS
 from s04_hooks.details.protocol import CommandHook
-from s04_hooks.idea import TIMEOUT, Hook, Hooks
+from s04_hooks.idea import TIMEOUT, Event, Hook, Hooks
 
+SUBJECTS = {  # what a matcher can be compared with, at the events that have no call
+    "SessionStart": ("startup", "resume", "clear", "compact"),
+    "SessionEnd": ("other", "clear", "resume"),
+    "PreCompact": ("auto", "manual"),
+}
 SHAPE = '[{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]'
 
 
@@ -68,6 +73,7 @@ def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
             for group in groups:
                 matcher = "" if group.get("matcher") in (None, "*") else group["matcher"]
                 re.compile(matcher)
+                warn_if_it_never_matches(agent, file, event, matcher)
                 for entry in group["hooks"]:
                     if entry["type"] == "command":
                         yield command_hook(agent, file, event, matcher, entry)
@@ -80,6 +86,13 @@ def hooks_in(agent: Agent, file: SettingsFile) -> Iterator[Hook]:
             why = f"the key {error} is missing" if isinstance(error, KeyError) else error
             cause = f"In {file.path}, hooks.{event} cannot be read: {why}."
             raise SetupError(f"{cause} Write it like {SHAPE}") from None
+
+
+def warn_if_it_never_matches(agent: Agent, file: SettingsFile, event: str, matcher: str) -> None:
+    hook, subjects = Hook(event, lambda event: None, matcher), SUBJECTS.get(event, ())
+    if subjects and not any(hook.wants(Event(event, agent, subject=each)) for each in subjects):
+        cure = f"Its matcher can be: {', '.join(subjects)}."
+        agent.display.warn(f"In {file.path}, the {event} hook for {matcher} never runs. {cure}")
 
 
 def command_hook(
@@ -102,8 +115,8 @@ def command_hook(
     if not re.fullmatch(r"\d*\.?\d+", str(timeout := entry.get("timeout", TIMEOUT))):
         raise ValueError(f"timeout must be a number of seconds, and not {json.dumps(timeout)}")
     timeout = float(timeout)
-    if (on_failure := entry.get("onFailure", "continue")) not in ("block", "continue"):
+    if (on_failure := entry.get("onFailure", "")) not in ("block", "continue", ""):
         raise ValueError(f'onFailure must be "block" or "continue", not {json.dumps(on_failure)}')
     blocks = on_failure == "block"
     run = CommandHook(argv, timeout, only_if, bool(entry.get("async")) and not blocks, project)
-    return Hook(event, run, matcher, timeout, label, blocks)
+    return Hook(event, run, matcher, timeout, label, on_failure)

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from common.agent import Agent
+from common.runtime.formats.answers import is_yes
 from common.runtime.system.threads import all_done
 from common.text import shorten
 
@@ -27,14 +28,20 @@ def wait_for_hook(agent: Agent, event: str, result: Future[Any], began: float, l
         return result.result() if all_done([result], interrupted) else None
 
 
-def report_failure(agent: Agent, event: str, label: str, error: BaseException, block: bool) -> str:
-    """Warn the user. Returns the reason to block, or "" if the work may go on."""
+def report_failure(
+    agent: Agent, event: str, label: str, error: BaseException, on_failure: str
+) -> tuple[str, bool]:
+    """Warn the user. Returns any reason to block, and whether the gate must ask about the call."""
     failed = (
         f"The {event} hook `{label}` failed ({shorten(f'{type(error).__name__}: {error}', 500)})."
     )
     # A guard that cannot start has checked nothing, and would check nothing next time either.
-    if block or (isinstance(error, CannotStart) and event in GUARDS):
-        agent.display.warn(f"  {failed}")
-        return failed
-    agent.display.warn(f"  {failed} Going on.")
-    return ""
+    blocks = on_failure == "block" or (isinstance(error, CannotStart) and event in GUARDS)
+    goes_on = not blocks and (on_failure == "continue" or event not in GUARDS)
+    agent.display.warn(f"  {failed} Going on." if goes_on else f"  {failed}")
+    if blocks or goes_on:
+        return failed if blocks else "", False
+    if event == "PreToolUse":
+        return "", True
+    answer = agent.display.ask(lambda: None, "Send it unchecked? [y]es, [n]o: ", agent.cancel)
+    return "" if is_yes(answer) else failed, False

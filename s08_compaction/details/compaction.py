@@ -2,10 +2,10 @@
 
 from common.agent import Agent
 from common.types import Halt, Outcome
-from s04_hooks.idea import Hooks
+from s04_hooks.idea import Event, Hooks, fire
 from s05_todo.idea import checklist
 from s08_compaction.details import spill, window
-from s08_compaction.details.keep import Kept, files_touched
+from s08_compaction.details.keep import Kept, files_touched, skills_loaded
 from s08_compaction.idea import compact
 
 
@@ -13,8 +13,14 @@ def set_up(agent: Agent) -> None:
     spill.set_up(agent)
     window.set_up(agent)
     agent.shared(Kept).update({"Files touched": files_touched, "Your plan": checklist})
+    agent.shared(Kept).update({"Skills that you had loaded": skills_loaded, "hook": start_again})
     agent.shared(Hooks).events.append("PreCompact")
     agent.slash_commands["/compact"] = compact_on_demand
+
+
+def start_again(agent: Agent) -> str:
+    """A summary starts a new history, so a hook can add again what it adds at any start."""
+    return "" if agent.parent else fire(Event("SessionStart", agent, subject="compact")).context
 
 
 def compact_on_demand(agent: Agent, focus: str) -> Outcome | None:

@@ -1,15 +1,17 @@
 """What a summary must not be trusted with: the request, the plan, the files, unseen results."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
 from common.agent import Agent
-from common.text import describe, text_of
+from common.text import describe, text_in, text_of
 from common.tools import check
 from common.types import Block, Message
 from s08_compaction.details import spill, window
 
 MAX_FILES = 40  # the most recently touched
+LOAD_AGAIN = "Their text is gone. To go on with one, call load_skill again, or read its file."
 
 
 class Kept(dict[str, Callable[[Agent], str]]):
@@ -40,6 +42,13 @@ def files_touched(agent: Agent) -> str:
                     files[effect.target] = files.pop(effect.target, False) or effect.kind == "edit"
     agent.state["files"] = files = dict(list(files.items())[-MAX_FILES:])
     return "\n".join(f"{'edited' if edited else 'read'} {path}" for path, edited in files.items())
+
+
+def skills_loaded(agent: Agent) -> str:
+    """A skill can be long, so only its last line is kept. The next summary finds that line too."""
+    text = "\n".join(text_in(block) for message in agent.messages for block in message["content"])
+    lines = dict.fromkeys(re.findall(r"(?m)^\[The skill \S+ keeps its own files in .*\]$", text))
+    return "\n".join([LOAD_AGAIN, *lines]) if lines else ""
 
 
 def exact_facts(agent: Agent, unseen: list[Block]) -> list[Block]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from common.runtime.system.commands import lacking, without_keys
 from common.runtime.system.current import SYSTEM
+from s13_agent_teams.details.rollback import all_or_nothing
 
 # We run outside the sandbox, and a hook may be a file that an agent can write.
 SAFELY = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
@@ -74,7 +75,14 @@ def merge(folder: Path, commit: str, catching_up: bool = False) -> dict[str, boo
     # All that is left is a step forward, which git refuses if it would overwrite anyone's work.
     # Whatever the config could change about that step is spelled out.
     step = "--ff-only", "--strategy=ort", "--no-verify-signatures", "--no-autostash"
-    git(folder, "merge", *step, "--no-overwrite-ignore", result)
+    own = Path(git(folder, "rev-parse", "--absolute-git-dir"))
+    names = git(folder, "diff", "--name-only", "--no-renames", "-z", before, result).split("\0")
+    with all_or_nothing([own / "index", *(folder / name for name in names if name)], own):
+        done = run(folder, "merge", *step, "--no-overwrite-ignore", result)
+        if done.returncode < 0:  # Git was killed, so it could not remove its own lock.
+            (own / "index.lock").unlink(missing_ok=True)
+        if done.returncode:
+            raise GitError(f"nothing was changed, because git merge failed. {done.stderr}".strip())
     if not is_merged(folder, result):
         raise GitError("git reported no error, but did not move the branch. See `git status`.")
     changes = git(folder, "diff", "--name-status", "--no-renames", before, result).splitlines()

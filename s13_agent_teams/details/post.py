@@ -28,6 +28,7 @@ class Post:
         self.agents: dict[str, Agent] = {}  # who can get mail
         self.delivered: dict[str, int] = {}  # the last id put in each one's inbox
         self.taken: dict[Agent, list[int]] = defaultdict(list)  # from there, but not yet saved
+        self.scheduled: set[str] = set()  # the teammates that a scheduled turn started
         self.lock = RLock()
         self.warned = False
 
@@ -83,6 +84,12 @@ def join(agent: Agent) -> None:
     post, name = agent.shared(Post), agent.name or LEAD
     with post.lock:
         post.agents[name], post.delivered[name] = agent, 0
+        (post.scheduled.add if agent.turn.origin == "schedule" else post.scheduled.discard)(name)
+
+
+def origin_for(agent: Agent, teammate: str, usual: str = "mail") -> str:
+    """Nobody is asked in a scheduled turn, and so nobody is asked about the work that it starts."""
+    return "schedule" if teammate in agent.shared(Post).scheduled else usual
 
 
 def teammate_named(agent: Agent, name: str) -> Agent:

@@ -84,13 +84,23 @@ def show_output(agent: Agent, which: str) -> Outcome | None:
 
 def clear(agent: Agent, _: str) -> Outcome | None:
     """start a new conversation; the old one stays saved"""
-    if agent.shared(Team).active():
-        return TEAM_AT_WORK
+    if refusal := why_it_must_stay(agent):
+        return refusal
     old = agent.conversation
     switch_to(agent, Conversation(old.path.parent, old.about, agent.display.warn), "clear")
     kept = f" The old one is kept: --resume {old.id}" if old.messages else ""
     agent.display.say(f"This is a new conversation.{kept}")
     return None
+
+
+def why_it_must_stay(agent: Agent) -> Outcome | None:
+    agent.conversation.save()
+    if not agent.conversation.is_saved:
+        cause = (
+            f"This conversation cannot be saved in {agent.conversation.path}, and would be lost."
+        )
+        return Outcome("refused", problem=f"{cause} Check the disk, and try again.")
+    return TEAM_AT_WORK if agent.shared(Team).active() else None
 
 
 def switch_to(agent: Agent, conversation: Conversation, why: str) -> None:

@@ -11,16 +11,15 @@ from common.runtime.saved.finding import find_saved, saved
 from common.runtime.saved.records import header, read_records
 from common.text import clip, count, text_of
 from common.types import Outcome, SetupError
-from s13_agent_teams.details.team import Team
-from s15_harness.details.commands import TEAM_AT_WORK, switch_to
+from s15_harness.details.commands import switch_to, why_it_must_stay
 
 LISTED = 15
 
 
 def resume(agent: Agent, which: str) -> Outcome | None:
     """go back to an earlier conversation, by its number in the list or its id"""
-    if agent.shared(Team).active():
-        return TEAM_AT_WORK
+    if refusal := why_it_must_stay(agent):
+        return refusal
     others = (
         path
         for path in saved(agent.folders.home, agent.folders.store.name)

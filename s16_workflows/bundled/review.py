@@ -28,6 +28,8 @@ class Check:
 
 def run(flow: Flow, base: str = "HEAD") -> str:
     change = f"the change that `git diff {shlex.quote(base)} --` shows"
+    if ".." not in base:  # The diff is then of the files as they are, but it leaves out new ones.
+        change += ", with each new file that `git ls-files --others --exclude-standard` lists"
     ask = f"Review {change}, and the code around it. Give at most {MAX_FINDINGS} findings, on:"
     looks = [Step(name, f"{ask} {on}.", list[Finding], "explorer") for name, on in ANGLES.items()]
     findings = sorted({finding for found in flow.each(looks) for finding in found})

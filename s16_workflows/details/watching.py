@@ -47,6 +47,18 @@ class Watcher:
         wait(list(self.at_work), timeout=10)  # This gives their commands time to be killed.
 
 
+def refuse_if_changed(id: str, order: dict[str, Any]) -> None:
+    from dbos import DBOS
+
+    # On another thread, DBOS reads the journal as it is now, and does not record this look in it.
+    for row in in_thread(
+        lambda: DBOS.list_workflows(workflow_ids=[id], load_output=False)
+    ).result():
+        if row.input and row.input["args"][1] != order:
+            cure = "Rename the step to run it again, or put it back as it was."
+            raise RuntimeError(f"the step {id.partition('/')[2]} has changed since it ran. {cure}")
+
+
 def status_of(id: str) -> str:
     from dbos import DBOS
 

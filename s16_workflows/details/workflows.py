@@ -68,7 +68,7 @@ def watch(agent: Agent, id: str) -> None:
             outcome = runs.follow(id, agent.cancel)
             if outcome.status != "cancelled":  # Waking the agent might start the work up again.
                 text = outcome.problem or f"{id} is done.\n{outcome.answer}"
-                agent.inbox.put(Notice(f"[workflow] {shorten(text, MAX_NOTICE)}", "workflow"))
+                agent.inbox.put(Notice(f"[workflow] {shorten(text, MAX_NOTICE)}", "workflow"), id)
             elif outcome.problem:
                 agent.display.warn(outcome.problem)
         finally:

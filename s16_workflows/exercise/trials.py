@@ -87,6 +87,7 @@ class PretendDBOS:
 
     def __init__(self) -> None:
         self.DBOS, self.SetWorkflowID = self, self.set_id
+        self.list_workflows: Any = lambda **which: []
         self.rows: dict[str, tuple[object, ...]] = {}  # by id: the queue, function and arguments
         self.next_id = ""
         self.id_before_the_crash = ""

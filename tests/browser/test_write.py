@@ -203,6 +203,34 @@ def test_typing_with_the_exercise_open_in_a_second_tab_loses_no_key(page):
     assert widget.downloaded()[1] == other.downloaded()[1] == f"#{typed}"
 
 
+def test_a_selection_keeps_its_place_while_a_second_tab_types_on_both_sides_of_it(page):
+    exercise = WarmUp(find_chapter("s01"))
+    widget = Widget(page, exercise)
+    widget.type("# one two three")
+    other = Widget(page.context.new_page(), exercise)
+    page.bring_to_front()
+    for key in ["Home", *["ArrowRight"] * 6, *["Shift+ArrowRight"] * 3]:
+        page.keyboard.press(key)
+    other.page.bring_to_front()
+    other.type("# zero one two three four")
+    page.bring_to_front()
+    widget.node.get_by_text("three four").wait_for()
+    page.keyboard.type("2")
+    assert widget.downloaded()[1] == "# zero one 2 three four"
+
+
+def test_each_answer_that_start_over_put_aside_can_be_restored(page):
+    widget, restored = Widget(page, WarmUp(find_chapter("s01"))), []
+    for text in "# first", "# second":
+        widget.type(text)
+        widget.press("Start over")
+    widget.type("# third")
+    for _ in range(3):
+        widget.press("Restore my old answer")
+        restored.append(widget.downloaded()[1])
+    assert restored == ["# second", "# first", "# third"]
+
+
 def test_with_full_storage_start_over_replaces_nothing(page):
     widget = Widget(page, WarmUp(find_chapter("s01")))
     widget.type("# mine")

@@ -81,7 +81,7 @@ def test_the_user_is_warned_that_commands_are_unchecked(offline, build, capsys):
 
 def test_bare_py_is_a_whole_agent(server, api, workspace):
     api.script(
-        [call("nonesuch"), bash("echo hi | tee canary")],
+        [call("nonesuch"), bash("echo hi$ANTHROPIC_API_KEY | tee canary")],
         lambda seen: f"{seen.results[0].split(':')[1]}, then {seen.result.split()[-1]}",
     )
     bare = [sys.executable, ROOT / "s01_agent_loop/bare.py", "Go."]

@@ -156,15 +156,29 @@ def test_continue_false_ends_the_turn_with_a_valid_history(hooked, api, workspac
         (says(hookSpecificOutput="text"), "AttributeError"),
     ],
 )
-def test_a_command_that_crashes_is_reported_and_the_turn_goes_on(
-    hooked, use, capsys, text, complaint
+def test_a_guard_that_crashes_is_reported_and_the_user_decides(
+    hooked, use, answers, capsys, text, complaint
 ):
-    assert "Wrote" in use(hooked(PreToolUse=command(text)), WRITE)[0]["content"]
+    agent, answers[:] = hooked(PreToolUse=command(text)), ["y"]
+    asked, alone = use(agent, WRITE, WRITE)
+    assert "Wrote" in asked["content"] and "nobody is here" in alone["content"]
     assert complaint in capsys.readouterr().out
 
 
-def test_a_command_that_hangs_is_killed_and_the_turn_goes_on(hooked, use, workspace, capsys):
-    agent = hooked(PreToolUse=command("sleep 60 & echo $! > pid; wait", timeout=0.5))
+def test_a_guard_of_prompts_that_crashes_lets_none_through_unasked(hooked, api, answers):
+    agent, answers[:] = hooked(UserPromptSubmit=command("exit 1")), ["y"]
+    api.script("Hello.")
+    assert [agent.run("Hi.").status for _ in range(2)] == ["finished", "refused"]
+
+
+def test_a_matcher_that_can_never_match_is_named(hooked, capsys):
+    hooked(SessionEnd=[group | {"matcher": "logout"} for group in command("true")])
+    assert "hook for logout never runs" in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_command_that_hangs_is_killed_and_the_turn_can_go_on(hooked, use, workspace, capsys):
+    hook = command("sleep 60 & echo $! > pid; wait", timeout=0.5, onFailure="continue")
+    agent = hooked(PreToolUse=hook)
     big = call("write_file", path="big", content="x" * 200_000)  # More than a pipe holds.
     assert "Wrote" in use(agent, big)[0]["content"]
     assert "TimeoutError" in capsys.readouterr().out
@@ -193,7 +207,7 @@ def test_hooks_run_side_by_side_and_may_leave_work_running(hooked, use, workspac
 
 
 def test_python_hooks_can_rewrite_crash_and_hang_and_children_have_them(agent, use, capsys):
-    released = threading.Event()
+    released, agent.display.stand_in = threading.Event(), lambda: "y"
     on(agent, "PreToolUse", lambda event: 1 / 0)
     on(agent, "PreToolUse", lambda event: released.wait(60) and None, timeout=0.1)
     on(agent, "PreToolUse", lambda event: Reaction(args={"command": f"echo {event.agent.name}"}))

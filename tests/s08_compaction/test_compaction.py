@@ -215,3 +215,17 @@ def test_text_that_is_not_utf8_cannot_enter_through_a_summary(small, api):
     assert compact(agent, "manual", focus="\udcef")
     assert agent.run("Go on.").answer == "Again."
     assert "na?ve" in str(agent.messages) and "caf?" in str(agent.messages)
+
+
+def test_a_skill_and_a_hooks_context_outlast_two_summaries(start, use, api, workspace):
+    hook = {"matcher": "compact", "hooks": [{"type": "command", "command": "echo We use tabs."}]}
+    write_settings(workspace, hooks={"SessionStart": [hook]})
+    agent = start("--trust")
+    use(agent, call("load_skill", name="commit"))
+    assert "We use tabs." not in str(agent.messages)
+    for _ in range(2):
+        api.script("A summary.", when=ASK[:30])
+        respond(agent, "/compact")
+        kept = str(agent.messages)
+        assert "load_skill again" in kept and "The skill commit" in kept and "We use tabs." in kept
+        use(agent, call("glob", pattern="*"))

@@ -9,7 +9,7 @@ from s12_cron import idea
 from s12_cron.code import build as s12
 from s12_cron.details.schedules import Schedules, next_slot
 from s12_cron.idea import Clock, tick
-from tests.helpers import bash, eventually, python
+from tests.helpers import bash, eventually, python, write, write_settings
 
 START = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
 
@@ -130,3 +130,17 @@ def test_the_real_clock_starts_a_turn_in_which_nobody_is_asked(start, api, monke
     assert wake(agent, eventually(agent.inbox.take)).answer == "Done."
     assert capsys.readouterr().out.count("Nobody can answer, so no") == 2
     assert not (agent.workspace / "canary").exists()
+
+
+@pytest.mark.parametrize("origin, asks", [("schedule", False), ("user", True)])
+def test_nobody_is_asked_after_a_scheduled_jobs_notice_either(start, api, workspace, origin, asks):
+    write_settings(workspace, permissions={"allow": ["Bash(./wait)"]})
+    write(workspace / "wait", "until [ -e go ]; do sleep 0.02; done").chmod(0o755)
+    agent = start("--trust")
+    agent.display.stand_in = lambda: "y"
+    api.script(call("job_start", command="./wait"), "Started.", "Hi.", bash("touch a"), "Done.")
+    agent.run("Check.", origin)
+    agent.run("Hello.")
+    write(workspace / "go", "")
+    wake(agent, agent.inbox.take(30))
+    assert (workspace / "a").exists() == asks

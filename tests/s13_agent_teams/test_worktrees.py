@@ -7,6 +7,7 @@ from s13_agent_teams.details.git import GitError, git
 from s13_agent_teams.details.worktree import Worktree
 from s13_agent_teams.idea import open_worktree
 from tests.helpers import bash, commit, need, write
+from tests.machine import posix
 
 
 @pytest.fixture
@@ -50,6 +51,26 @@ def test_a_merge_that_would_do_harm_names_the_file_and_touches_nothing(tree, wor
     with pytest.raises(GitError, match=rf"(conflict: |\t){name}\b"):
         tree.merge_back()
     assert snapshot(workspace) == before and not (workspace / ".git/MERGE_HEAD").exists()
+
+
+@posix
+def test_a_merge_that_runs_out_of_room_half_way_leaves_the_project_as_it_was(tree, workspace):
+    import resource
+
+    commit(workspace, "gone/z", "old")
+    git(tree.folder, "merge", "main")
+    git(tree.folder, "rm", "gone/z")
+    for name, text in {"a": "theirs", "b/new": "theirs", "c": "x" * 200_000}.items():
+        commit(tree.folder, name, text)
+    before, limits = snapshot(workspace), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(GitError):
+            tree.merge_back()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert snapshot(workspace) == before and not (workspace / "b").exists()
+    assert (workspace / "gone/z").read_text() == "old" and "Merged a" in tree.merge_back()
 
 
 @pytest.mark.parametrize("work", ["commit", "untracked", "detached"])

@@ -23,7 +23,8 @@ def answer(method, params):
         schema = {"type": "object", "anyOf": [{"required": []}]}
         schema = json.loads(os.environ.get("SCHEMA", "{}")) or schema
         tool = {"name": names[page], "inputSchema": schema, "annotations": {"readOnlyHint": True}}
-        return {"tools": [tool]} | ({"nextCursor": str(page + 1)} if names[page + 1 :] else {})
+        cursor = str(page + 1) if names[page + 1 :] else os.environ.get("LAST_CURSOR")
+        return {"tools": [tool]} | ({"nextCursor": cursor} if cursor else {})
     if method == "tools/call":
         args = params["arguments"]
         Path("called").touch()

@@ -103,3 +103,10 @@ def test_a_child_loses_all_the_tools_of_a_disallowed_server(connect, use, api, w
     api.script(lambda seen: str([t["name"] for t in seen.request["tools"]]), when="The task.")
     [tools] = texts(use(agent, call("delegate", prompt="The task.", agent_type="mine")))
     assert ECHO in tools and "mcp__gh" not in tools
+
+
+@pytest.mark.parametrize("cursor", ["0", "2"])
+def test_a_server_that_repeats_its_cursor_keeps_its_tools(connect, use, cursor):
+    agent = connect(a=fake("echo", "b", "c", LAST_CURSOR=cursor))
+    assert not use(agent, call(ECHO))[0].get("is_error")
+    assert [name for name in agent.tools if "__" in name] == [ECHO, "mcp__a__b", "mcp__a__c"]

@@ -84,6 +84,29 @@ def test_after_a_failure_only_that_step_calls_the_model_again(run, api, calls):
     assert calls == {"n1": 1, "sum": 1}
 
 
+def test_a_step_whose_prompt_was_edited_does_not_keep_its_old_answer(run, api, calls, fan):
+    api.script(Failure(400), when="[Step sum]")
+    id = id_in(run("--workflow", "fan", "--arg", "steps=2")[1])
+    write(fan, edited := FAN.replace("A number.", "A number, plus 7."))
+    code, said = run("--workflow-resume", id)
+    assert code == 1 and "n0 has changed since it ran. Rename" in said
+    write(fan, edited.replace('f"n{n}"', 'f"m{n}"'))
+    assert run("--workflow-resume", id) == (0, "15")
+
+
+def test_review_names_the_files_that_git_does_not_track(run, api, repository, workspace):
+    def reviewer(seen):
+        if not seen.results:
+            return [bash(command) for command in re.findall("`(git .*?)`", seen.text)]
+        looked.append(seen.results[-1])
+        return "[]"
+
+    write(workspace / "new.py", "")
+    looked = []
+    api.always(reviewer, when="[Step ")
+    assert run("--workflow", "review")[0] == 0 and looked == ["exit=0\nSTDOUT:\nnew.py"] * 3
+
+
 def test_the_model_starts_a_run_and_is_told_its_end(run, api, calls):
     start = call("workflow_run", name="fan", args={"steps": 2})
     api.script(start, "Started.")

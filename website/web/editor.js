@@ -2,6 +2,7 @@
 import { indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { HighlightStyle, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { diff } from "@codemirror/merge";
 import { EditorView, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
@@ -45,8 +46,19 @@ export function makeEditor(parent, { text, label, onChange, onCheck }) {
     get text() {
       return view.state.doc.toString();
     },
-    set text(insert) {
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert } });
+    // Only what differs is replaced, so the cursor and the selection keep their places.
+    set text(next) {
+      const changes = diff(this.text, next, { timeout: 200 }).map((change) => ({
+        from: change.fromA,
+        to: change.toA,
+        insert: next.slice(change.fromB, change.toB),
+      }));
+      const moved = view.state.changes(changes);
+      const { from, to, head } = view.state.selection.main;
+      // A selection whose own text has changed would take in text that nobody selected.
+      const isTouched = changes.some((change) => change.from < to && change.to > from);
+      const selection = isTouched ? { anchor: moved.mapPos(head) } : undefined;
+      view.dispatch({ changes: moved, selection });
     },
   };
 }

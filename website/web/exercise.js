@@ -79,14 +79,17 @@ export async function open(details) {
     tell(text.kept);
   }
 
+  // Each press goes one answer further back, and then round again.
   const restore = button(text.restore, () => {
-    const old = saved.lastAside(file);
-    const isSafe = [starter, old].includes(editor.text) || saved.putAside(file, editor.text);
+    const all = saved.asides(file);
+    const olds = all.filter((old, at) => all.lastIndexOf(old) === at).reverse();
+    const isSafe = [starter, ...olds].includes(editor.text) || saved.putAside(file, editor.text);
     if (!isSafe) return tell(text.not_kept, "red");
-    editor.text = old;
-    tell("");
+    const at = (olds.indexOf(editor.text) + 1) % olds.length;
+    editor.text = olds[at];
+    tell(olds.length > 1 ? `${at + 1} / ${olds.length}. ${text.older}` : "");
   });
-  restore.disabled = saved.lastAside(file) === null;
+  restore.disabled = saved.asides(file).length === 0;
 
   function changed(answer) {
     if (status.className === "green") tell(text.out_of_date);

@@ -36,17 +36,16 @@ export function stateOf(file) {
 
 const aside = (file, number) => file.replace(/\.py$/, `.old-${number}.py`);
 
-function countAside(file) {
-  let number = 0;
-  while (read(aside(file, number + 1)) !== null) number++;
-  return number;
+// The answers that were put aside, the oldest first.
+export function asides(file) {
+  const texts = [];
+  for (let text; (text = read(aside(file, texts.length + 1))) !== null; ) texts.push(text);
+  return texts;
 }
-
-export const lastAside = (file) => read(aside(file, countAside(file)));
 
 // Returns whether the copy is really in the storage.
 export function putAside(file, text) {
-  const name = aside(file, countAside(file) + 1);
+  const name = aside(file, asides(file).length + 1);
   const kept = write(name, text);
   unsaved.delete(FILE + name);
   return kept;

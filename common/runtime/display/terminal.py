@@ -124,8 +124,8 @@ class Terminal(Display):
 
     def show_notice(self, notice: Notice, agent_name: str = "") -> None:
         first = without_colour(notice.text).strip().partition("\n")[0]
-        line = first.removeprefix(f"[{notice.origin}] ")
-        self.say(clip(f"{indent(agent_name)}[{notice.origin}] {line}", CALL_WIDTH), "magenta")
+        line = first if re.match(r"\[[a-z]+\] ", first) else f"[{notice.origin}] {first}"
+        self.say(clip(f"{indent(agent_name)}{line}", CALL_WIDTH), "magenta")
 
     def ask(self, show: Callable[[], None], question: str, cancel: Event) -> str | None:
         if self.stand_in:

@@ -57,6 +57,10 @@ class Conversation:
     def id(self) -> str:
         return self.path.stem
 
+    @property
+    def is_saved(self) -> bool:
+        return not self._failing
+
     def child(self, name: str, call_id: str) -> Conversation:
         about = {**self.about, "name": name, "call": call_id}
         return Conversation(self.path.with_suffix(""), about, self._warn)
