@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks import growth
+from benchmarks import growth, undo
 from benchmarks.runner import (
     BARE_CHAT_TURN,
     BARE_TURN,
@@ -137,6 +137,15 @@ def tenfold(server: Server) -> Iterator[Row]:
         )
 
 
+def undoing(server: Server) -> Iterator[Row]:
+    without, having = (undo.step_seconds(server, name) for name in ("s14_mcp", "s15_harness"))
+    first, writes, looks = (ours - other for ours, other in zip(having, without, strict=True))
+    among = f"among {undo.FILES:,} files"
+    yield f"What /undo adds to the first command, {among}", f"{first:.1f} s", "", "", "none", True
+    yield "To each later command that may write", f"{writes:.3f} s", "", "", "< 0.2 s", writes < 0.2
+    yield "To a command that only looks", f"{looks:.3f} s", "", "", "< 0.005 s", looks < 0.005
+
+
 def main(mini_path: str) -> int:
     mini = [str(Path(mini_path).absolute()), "--model", f"anthropic/{MODEL}"]
     mini_turn = [*mini, "--yolo", "--exit-immediately", "--cost-limit", "0", "--task", "Go."]
@@ -145,7 +154,7 @@ def main(mini_path: str) -> int:
     print("| Measure | One Loop | Bare SDK loop | mini-swe-agent | Target |\n" + "|---" * 5 + "|")
     with serve() as server:
         parts = [launch(server, mini), per_step(server, turns), input_sent(server, turns)]
-        for part in *parts, flood(server), subagents(server), tenfold(server):
+        for part in *parts, flood(server), subagents(server), undoing(server), tenfold(server):
             for *cells, holds in part:
                 missed += not holds
                 print(f"| {' | '.join(cells)}{'' if holds else ': **missed**'} |", flush=True)

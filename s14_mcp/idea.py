@@ -58,7 +58,7 @@ async def stay_connected(server: Server) -> None:
 async def list_tools(server: Server) -> list[Json]:
     """Send tools/list. A server may give its list in several pages."""
     tools: dict[str, Json] = {}
-    cursor, seen = None, set()
+    cursor, seen = None, set[str | None]()
     while cursor not in seen:  # A faulty server may send us back to a page that we have had.
         seen.add(cursor)
         page = await server.client.list_tools(cursor=cursor, cache_mode="bypass")

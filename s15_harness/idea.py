@@ -6,23 +6,24 @@ first day of real work, and builds them from seams that you already know. detail
 Project instructions: a file named AGENTS.md or CLAUDE.md joins the system prompt, so that you need
 not repeat your project's rules in each conversation.
 
-Undo: we keep a copy of each file from before the agent edits it, and `/undo` puts the copies back.
+Undo: before a call can change any file, we save a copy of each file that the call may change. After
+the call, we note which files differ from their copies. `/undo` puts those copies back.
 """
 
-import secrets
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.saved.damage import Unusable
-from common.runtime.saved.files import write_bytes
+from common.runtime.saved.damage import Unusable, needs_a_file
+from common.text import shorten
 from common.tools import Call
 from common.types import Outcome, Output, Turn
 from s02_tool_use.details.seen import changing
-from s02_tool_use.idea import locate, real_path
-from s15_harness.details import undo_store
-from s15_harness.details.instructions import instruction_texts
-from s15_harness.details.undo_store import Change, Changes, content_of, is_too_big, is_untouched
+from s15_harness.details import scopes, undoing
+from s15_harness.details.contents import Change, Content, content_of, put
+from s15_harness.details.instructions import instruction_texts, nearest_first
+from s15_harness.details.undo_store import Store, Undo, open_store, or_note_a_gap
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 MAX_INSTRUCTIONS = 40_000  # characters in all, because every request holds them
@@ -30,16 +31,20 @@ MAX_INSTRUCTIONS = 40_000  # characters in all, because every request holds them
 
 def load_instructions(agent: Agent) -> None:
     """This runs once, at the start, because the first request freezes the system prompt."""
-    project, room, loaded = agent.folders.project, MAX_INSTRUCTIONS, []
+    project, room = agent.folders.project, MAX_INSTRUCTIONS
     # `instruction_texts` reads each file that exists, and any file that it names with @path.
-    for path, text in instruction_texts(agent, list(places_to_look(agent))):
-        name = path.relative_to(project) if path.is_relative_to(project) else path
-        if len(text) > room:
+    texts = dict(instruction_texts(agent, list(places_to_look(agent))))
+    for path in nearest_first(texts, project):  # The most specific files get the room first.
+        if len(texts[path]) > room:
             limit = f"instructions are limited to {MAX_INSTRUCTIONS:,} characters in all"
             agent.display.warn(f"{path} is skipped: {limit}. Move some into a skill.")
-        elif text:
+            texts[path] = ""
+        room -= len(texts[path])
+    loaded = []
+    for path, text in texts.items():
+        name = path.relative_to(project) if path.is_relative_to(project) else path
+        if text:
             agent.instructions.append(f"Instructions from {name}:\n{text}")
-            room -= len(text)
             loaded.append(str(name))
     if loaded:
         agent.display.note(f"Instructions: {', '.join(loaded)}")
@@ -58,95 +63,101 @@ def places_to_look(agent: Agent) -> Iterator[tuple[Path, Path]]:
 
 
 def begin_turn(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
-    """One /undo reverses all the edits that followed one of the user's prompts."""
+    """One /undo reverses all the changes that followed one of the user's prompts."""
     if turn.origin == "user":
-        agent.shared(Changes).new_turn = True
-    return inner(turn)
+        scopes.stop_following_jobs(agent)
+        agent.shared(Undo).new_turn()
+    outcome = inner(turn)
+    if scopes.has_late_writers(agent):
+        with suppress(Unusable), open_store(agent) as store:
+            note_changes(store, scopes.allow_for_stop_hooks(agent, store))
+    return outcome
+
+
+def copy_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """code.py puts this wrapper inside the gate, so it sees only the calls that really run."""
+    # An edit may change one file, and a command may change any file in the workspace.
+    if scope := scopes.scope_of(agent, call):
+        with or_note_a_gap(agent), open_store(agent) as store:  # This is one transaction.
+            note_changes(store)  # A job or a crash may have left an earlier call's changes.
+            store.copy(scope)
+            agent.shared(Undo).running[agent, call.id] = store.begin(scope)
+    return inner(call)  # The copies are on the disk now, so even a crash cannot lose them.
 
 
 def record(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    """code.py puts this wrapper inside the gate, so it sees only the edits that really run."""
-    if call.effect.kind != "edit" or agent.workspace != agent.folders.project:
-        return inner(call)  # A teammate's edits are in a worktree, where git can undo them.
-    changes, path = agent.shared(Changes), locate(agent, call)
-    if is_too_big(agent, path):
-        return inner(call)
-    before = content_of(path)  # This is None if the file does not exist yet.
-    output = inner(call)
-    if (after := content_of(path)) != before:
-        if changes.new_turn:
-            changes.files, changes.new_turn = {}, False
-            changes.turns.append(secrets.token_hex(8))
-        earlier = changes.files.get(path)
-        if earlier and earlier.after == before:  # A second edit keeps the turn's first copy.
-            earlier.after = after
-        else:
-            changes.files[path] = Change(before, after, partial=earlier is not None)
-        changes.unsettled[agent, call.id] = path
-        undo_store.keep(agent, path)  # The copies are saved, so /undo also works after a restart.
-    return output
-
-
-def record_hooks_work(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    """This wrapper goes outside the hooks. A hook that formats the file is part of the edit."""
-    changes, output = agent.shared(Changes), inner(call)
-    path = changes.unsettled.pop((agent, call.id), None)
-    if path in changes.files and (after := content_of(path)) != changes.files[path].after:
-        changes.files[path].after = after
-        undo_store.keep(agent, path)
-    return output
-
-
-def undo(agent: Agent, name: str) -> Outcome | None:
-    """take back the latest turn's edits; /undo PATH takes back only that file's"""
-    only = real_path(agent, name.removeprefix("@").strip("\"'")) if name else None
+    """This wrapper goes outside the hooks. A hook that formats a file is part of the call."""
     try:
-        turn, files = undo_store.latest_edits(agent, only)
-        if files:
-            take_back(agent, turn, files)
-        elif only:
+        return inner(call)
+    finally:
+        if ended := scopes.end_call(agent, call):
+            # If this fails, the call stays open in the store, and the next look finds its changes.
+            with suppress(Unusable), open_store(agent) as store:
+                note_changes(store, ended)
+
+
+def note_changes(store: Store, ended: str = "") -> None:
+    for turn, path, before, after in store.changes_of_calls(ended):
+        store.keep(turn, path, combine(store.change(turn, path), before, after))
+
+
+def combine(earlier: Change | None, before: Content | None, after: Content | None) -> Change:
+    """A turn has one Change for each file, however often it changes that file."""
+    if earlier and earlier.after == before:
+        return Change(earlier.before, after, earlier.partial)
+    # If the user saved the file between two calls, undo must go back only to the user's text.
+    return Change(before, after, partial=earlier is not None)
+
+
+@needs_a_file
+def undo(agent: Agent, name: str) -> Outcome | None:
+    """take back the latest turn's changes; /undo PATH takes back only that file's"""
+    scopes.stop_following_jobs(agent)
+    with open_store(agent) as store:
+        note_changes(store)
+        turn, files = undoing.latest_changes(agent, store, name)
+        if agent.workspace in files:  # To take back half of a turn would be a nasty surprise.
+            store.forget(turn, agent.workspace)
+            return Outcome("refused", problem=undoing.HAS_A_GAP)
+        if not files and name:
             return Outcome("refused", problem=f"There is no edit of {name} to undo.")
-        else:
-            agent.display.say(undo_store.why_there_are_none(agent))
-    except Unusable as error:
-        return Outcome("failed", problem=str(error))
+        if not files:
+            agent.display.say(undoing.why_there_are_none(agent, store))
+            return None
+    take_back(agent, turn, files)
     return None
 
 
 def take_back(agent: Agent, turn: str, files: dict[Path, Change]) -> None:
-    changes, copies, restored = agent.shared(Changes), undo_store.new_folder(agent), []
-    changes.new_turn = True
-    for path, change in files.items():
-        name = path.relative_to(agent.workspace) if path.is_relative_to(agent.workspace) else path
+    report = undoing.Report(agent)
+    agent.shared(Undo).new_turn()
+    for path, change in undoing.in_a_safe_order(files):
         try:
-            with changing(agent, path):
-                restore(path, change, copy=copies / name.relative_to(name.anchor))
+            if report.can_restore(path, change):
+                with changing(agent, path):
+                    restore(path, change, copy=report.copy_of(path))
+                report.add(path, change)
         except OSError as error:
-            agent.display.warn(f"{name} is left as it is: {error}")
-            changes.tried.add(turn)
-            continue
-        undo_store.forget(agent, turn, path)
-        restored.append(str(name))
-        agent.display.say(change.describe_undoing(name))
-    agent.display.note("What commands did is not undone.")
-    if restored:
-        agent.display.note(f"What /undo replaced is kept in {copies}")
-        # We cannot edit the history, where the model still sees its edits. So we tell the model.
-        agent.add_text(f"[The user undid your latest edits to {', '.join(restored)}.]")
+            report.leave(path, error)
+            agent.shared(Undo).tried.add(turn)
+    report.show()
+    if report.restored:
+        # We cannot edit the history, where the model still sees its changes. So we tell the model.
+        names = shorten(", ".join(report.restored), 2_000)
+        agent.add_text(f"[The user undid your latest changes to {names}.]")
+    with open_store(agent) as store:
+        for path in report.done:
+            store.forget(turn, path)
 
 
 def restore(path: Path, change: Change, copy: Path) -> None:
     """Put back one file. Undoing must never destroy the user's own work."""
 
     def refuse_if_changed() -> None:
-        if not is_untouched(path, change):
-            raise OSError("it has changed since the agent's edit.")
+        if content_of(path) != change.after:
+            raise OSError("it has changed since the agent changed it.")
 
     refuse_if_changed()
-    # The user may have saved the file while a hook ran, so we keep the text that we replace.
-    write_bytes(copy, change.after or b"")
-    if change.before is None:
-        refuse_if_changed()
-        path.unlink(missing_ok=True)
-    else:
-        write_bytes(path, change.before, last_check=refuse_if_changed)
+    if change.after:  # The user may have saved it while a command ran, so we keep what we replace.
+        put(copy, change.after)
+    put(path, change.before, last_check=refuse_if_changed)

@@ -50,9 +50,10 @@ from s14_mcp.details import servers
 from s14_mcp.idea import start_servers, with_their_tools
 from s15_harness.details import harness
 from s15_harness.details.grep import grep
+from s15_harness.details.new_instructions import tell_of_new_instructions
 from s15_harness.details.rule_files import add_rules_that_apply
 from s15_harness.details.typing_in import add_mentions, steer
-from s15_harness.idea import begin_turn, load_instructions, record, record_hooks_work, undo
+from s15_harness.idea import begin_turn, copy_first, load_instructions, record, undo
 from s16_workflows.details import command_line, workflows
 
 
@@ -62,7 +63,7 @@ def build(agent: Agent) -> None:
     agent.warnings["unchecked"] = UNCHECKED
     agent.add_tools(read_file, write_file, edit_file, glob)
     agent.run_calls = reads_together_writes_alone
-    agent.around_tool.append(record)  # This is inside the gate, so it sees only allowed edits.
+    agent.around_tool.append(copy_first)  # This is inside the gate, so it sees only allowed calls.
     agent.around_tool += [watch_sandbox, gate, approve_plan, look_first]  # The last is outermost.
     agent.around_model.append(tell_of_mode)
     permissions.set_up(agent)
@@ -105,8 +106,8 @@ def build(agent: Agent) -> None:
     servers.set_up(agent)
     agent.on_start.append(load_instructions)
     agent.add_tools(grep)
-    agent.around_tool.append(record_hooks_work)
-    agent.around_model += [steer, add_rules_that_apply]
+    agent.around_tool.append(record)
+    agent.around_model += [steer, add_rules_that_apply, tell_of_new_instructions]
     agent.around_turn.append(begin_turn)
     agent.slash_commands["/undo"] = undo
     harness.set_up(agent)

@@ -22,6 +22,7 @@ from s03_permissions.details.after_command import guard_settings_and_git
 from s06_subagents.details.typed_turn import typed_turn
 from s06_subagents.idea import EXPLORER, AgentType, make_child
 from s17_goal_loop.details.changes import drop_goal, report, snapshot
+from s17_goal_loop.details.cheating import objection
 
 PATIENCE = 2  # rounds in a row that may change nothing
 MAX_EVIDENCE = 4_000  # characters
@@ -88,6 +89,9 @@ def verify(agent: Agent, goal: Goal, answer: str) -> Verdict:
     """The agent never judges its own work. A command is best, because it cannot be persuaded."""
     agent.display.note(f"Round {goal['rounds']}: verifying")
     found = run_check(agent, goal["check"]) if goal["check"] else ask_judge(agent, goal, answer)
+    # The quickest way to make a test pass is to change the test.
+    if found.verdict == "met" and (why := objection(agent, goal["text"], goal["check"])):
+        found = Verdict("not_met", why)
     if found.verdict == "not_met":
         agent.display.warn(clip(f"Not met: {found.reason}".splitlines()[0], 400))
     return found
@@ -128,7 +132,7 @@ def reason_to_stop(agent: Agent, goal: Goal) -> str:
 
 
 def end(agent: Agent, goal: Goal, status: Status, why: str, answer: str = "") -> Outcome:
-    """The report names each test that has changed, because a rewritten test proves little."""
+    """The report names each test that is new or changed, so that the user can read it."""
     text = f"{why}\n{report(agent, goal['check'], goal['rounds'])}"
     drop_goal(agent)
     if status != "finished":  # Giving up is never reported as a success.

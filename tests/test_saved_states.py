@@ -82,7 +82,7 @@ def test_it_opens_whole(start, api, use, answers, home, workspace, saved):
             shutil.copytree(store, ROOT / keep / "project")
             shutil.copy(home / "prompt-history-v1", ROOT / keep)
 
-    agent = start(*FLAGS, "--continue")
+    agent = start(*FLAGS, "--continue", "--may-change-tests")
     assert list(FileHistory(home / "prompt-history-v1").load_history_strings()) == ["Xin chào"]
     always = "Bash(true)" if saved and saved.name == "0.1.0" else "Bash(mkdir -p .)"
     assert {rule.text for rule in agent.shared(Settings).rules} == {always, "Bash(make *)"}

@@ -68,7 +68,7 @@ def test_imports_point_backwards():
 
 def test_the_kernel_is_built_in_layers():
     layers = """types|text|marks|seams|inbox|installed|loop ports system formats saved wires client
-    flags|tools|repeats agent|waiting display|local start"""
+    flags|tools|repeats agent|waiting|changes display|local start"""
 
     def layer(module):
         name = module.removeprefix("common.").removeprefix("runtime.").split(".")[0]

@@ -23,7 +23,7 @@ from course.exercises.mistakes import Watch
 FOLDER = "my_agent"
 IN_THE_COURSE = ROOT / FOLDER
 CHAPTER = re.compile(r"s\d\d_")
-EDITION = "# Edition 0.3"  # Each file that `build` hands out has this line.
+EDITION = "# Edition 0.4"  # Each file that `build` hands out has this line.
 
 
 def chapters() -> list[str]:

@@ -49,6 +49,10 @@ FETCH = re.compile(r"curl( -[fiILsSv]+)* (http://)?(localhost|127\.0\.0\.1):(?P<
 VARIABLES = names("HOSTNAME LANG LC_ALL LC_CTYPE PATH PWD TZ USER")  # The view has no others.
 TAKES_NO_FILES = names("basename dirname echo printf seq tr")
 PRINTS_NO_TEXT = TAKES_NO_FILES | names("cd date df du find id ls pwd realpath stat test which")
+CANNOT_START = {  # With only words like these, the program starts no other program.
+    "sed": re.compile(r"-[nEr]+|(?!-)[^e]*|s/[^/\\[]*/[^/\\]*/g?"),
+    "awk": re.compile(r"-F.*|(?!-|.*system)[^|@]*", re.S),
+}
 GREPS = names("egrep fgrep grep rg")
 
 
@@ -115,9 +119,16 @@ def is_plain(line: Line) -> bool:
 
 
 def may_start_programs(line: Line) -> bool:
-    """Such as git, which no word of the line would name."""
+    """Such as git, which no word of the line would name. Both sed and awk can do that."""
     words = [word for part in line.parts for word in part.words] + line.other_words
-    return any(re.search(r"^(sed|awk)$|^--(pre|compress)\b|\[.*(\$\(|`)", word) for word in words)
+    if any(re.search(r"^--(pre|compress)\b|\[.*(\$\(|`)", word) for word in words):
+        return True
+    scripted = [part for part in line.parts if part.words[0] in CANNOT_START]
+    return any(
+        not line.is_spelt_out(part)
+        or not all(map(CANNOT_START[part.words[0]].fullmatch, part.words[1:]))
+        for part in scripted
+    )
 
 
 def prints_unnamed_files(words: list[str]) -> bool:

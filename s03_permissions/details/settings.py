@@ -118,7 +118,7 @@ def first_switch(files: list[SettingsFile], dotted: str, default: bool) -> bool:
 
 
 def environment(agent: Agent, file: SettingsFile) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name, value in file.get("env", dict).items():
         if SECRET.fullmatch(name):
             agent.display.warn(f"In {file.path}, env.{name} is not used. Run `{ONELOOP} setup`.")

@@ -13,14 +13,14 @@ from common.types import Outcome
 from s03_permissions.details.git_programs import programs_named
 from s03_permissions.details.question import COLOURS
 from s03_permissions.details.settings import Settings
-from s15_harness.details import undo_store
-from s15_harness.details.undo_store import content_of
+from s15_harness.details.contents import Content, content_of
+from s15_harness.details.undo_store import open_store
 
 MAX_LINES = 1_000
 
 
 def show_diff(agent: Agent, path: str) -> Outcome | None:
-    """what differs from the last commit, or with no repository, what the agent has edited"""
+    """what differs from the last commit, or with no repository, what the agent has changed"""
     in_git = repository_top(agent.workspace) and shutil.which("git")
     if untrusted := set(programs_named(agent.workspace)) - set(agent.shared(Settings).git_programs):
         cause = f"This repository tells git to run a program ({min(untrusted)})."
@@ -49,13 +49,15 @@ def since_the_commit(agent: Agent, path: str) -> Iterator[str]:
 
 
 def since_the_edits(agent: Agent, path: str) -> Iterator[str]:
-    first: dict[Path, bytes | None] = {}
-    for turn, conversation in undo_store.turns(agent).items():  # The earliest comes last.
-        if conversation == agent.conversation.id:
-            first |= {file: c.before for file, c in undo_store.changes_in(agent, turn).items()}
+    first: dict[Path, Content | None] = {}
+    with open_store(agent) as store:
+        for turn, conversation in store.turns().items():  # The earliest comes last.
+            if conversation == agent.conversation.id:
+                first |= {f: c.before for f, c in store.changes(turn).items() if c.has_copies}
     for file in sorted(file for file in first if file.is_relative_to(agent.workspace / path)):
         name = str(file.relative_to(agent.workspace / path) if path == "." else file)
-        texts = [(data or b"").decode(errors="replace") for data in (first[file], content_of(file))]
+        contents = first[file], content_of(file)
+        texts = [((each and each.data) or b"").decode(errors="replace") for each in contents]
         yield from unified_diff(
             texts[0].splitlines(), texts[1].splitlines(), name, name, lineterm=""
         )

@@ -11,6 +11,7 @@ from typing import Any
 from common.agent import Agent
 from common.runtime.saved.files import write_text
 from common.runtime.system.commands import Process, spawn
+from common.runtime.system.git import ask_git
 from common.tools import stop_if_cancelled
 from s01_agent_loop.idea import wait_for
 from s02_tool_use.details.accents import ACCENTED, any_spelling
@@ -19,6 +20,7 @@ from s02_tool_use.details.encoding import BOM, encoding_of
 from s13_agent_teams.details.git import SAFELY
 
 SECONDS = 30
+AT_ONCE = 200  # names in one command line
 MAX_LINE = 5_000  # bytes: a path, and the start of the line that matched
 # --no-index also searches new files, and folders that are no repository.
 GREP = ["git", *SAFELY, "grep", "--no-index", "-Pz", "--no-color", "--no-column", "--no-full-name"]
@@ -36,6 +38,11 @@ def matches(
     """The file, the line's number and its text. An empty match stands for more that were cut."""
     search = ["-In", "-e", as_files_are_saved(pattern)]
     yield from parse(git_grep(agent, folder, [*search, *scope]))
+    if "--exclude-standard" in scope:  # Git never ignores a file that it tracks, and nor do we.
+        listed = ask_git(folder, "ls-files", "-z", "--cached", "--ignored", *scope).split("\0")
+        names = [f":(literal){name}" for name in listed if (folder / name).is_file()]
+        for at in range(0, len(names), AT_ONCE):
+            yield from parse(git_grep(agent, folder, [*search, "--", *names[at : at + AT_ONCE]]))
 
     # To git, UTF-16 is binary, for its zero bytes. So we search copies of those files.
     with tempfile.TemporaryDirectory(prefix="oneloop-grep-") as copies:

@@ -30,17 +30,20 @@ def grep(
     path: str = ".",
     glob: Annotated[str, "Only files like this, as in *.py"] = "",
 ) -> str:
-    """Find the lines that match, in a file or folder. It skips what .gitignore lists."""
+    """Find the lines that match, in a file or folder. It skips ignored and secret files."""
     target = locate(agent, call)
     folder, scope = scope_of(agent, target, glob)
     # The gate judged only the folder. A rule may keep the model from some of the files in it.
     readable = cache(lambda name: may_search(agent, folder / name, target))
-    lines: list[str] = []
+    lines, seen = list[str](), set[tuple[str, ...]]()
     if lacking("git"):
         all_found = plain_matches(agent, folder, pattern, target, glob)
     else:
         all_found = matches(agent, folder, pattern, scope)
     for found in all_found:
+        if found in seen:
+            continue
+        seen.add(found)
         if not found or len(lines) == MAX_MATCHES and readable(found[0]):
             lines.append("[There are more matches. Narrow the pattern, path or glob.]")
             break

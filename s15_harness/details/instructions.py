@@ -42,3 +42,15 @@ def with_imports(
     for name in re.findall(r"(?<!\S)@([\w./~-]{0,200}\w)", prose) if hops < MAX_HOPS else []:
         named = agent.folders.user_home / name[2:] if name.startswith("~/") else path.parent / name
         yield from with_imports(agent, root, named, seen, hops + 1)
+
+
+def nearest_first(texts: dict[Path, str], project: Path) -> list[Path]:
+    """By how much of its path a file shares with the project. Of two as near, the shorter one."""
+
+    def distance(path: Path) -> int:
+        folders = [project, *project.parents]
+        return next(
+            (at for at, folder in enumerate(folders) if folder in path.parents), len(folders)
+        )
+
+    return sorted(texts, key=lambda path: (distance(path), len(texts[path])))

@@ -11,24 +11,24 @@ from pathlib import Path
 from common.agent import Agent
 from common.installed import ROOT
 from common.runtime.system.commands import spawn
+from common.runtime.system.ignored import Ignored
 from s02_tool_use.details.accents import ACCENTED, any_spelling
 from s02_tool_use.details.disk import is_text, open_text, short_lines
 from s02_tool_use.details.encoding import BOM, STAND_IN
 from s02_tool_use.details.search import walk
-from s03_permissions.details.rules import gitignore
 from s15_harness.details.git_grep import RIGID, output_of, parse
 
 
 def plain_matches(
     agent: Agent, folder: Path, pattern: str, target: Path, glob: str
 ) -> Iterator[tuple[str, ...]]:
-    """Like `matches`, but of the .gitignore files it knows only the one at the top."""
+    """Like `matches`, but it cannot know which files git tracks."""
     files = [target] if target.is_file() else walk(agent, target, ["**", *Path(glob or "*").parts])
-    names = [f.relative_to(folder).as_posix() for f in files if f.is_file() and not f.is_symlink()]
-    with suppress(OSError, ValueError):
-        ignored = gitignore(*(folder / ".gitignore").read_text(encoding="utf-8-sig").splitlines())
-        if not ignored.match_file(target.relative_to(folder).as_posix() + "/" * target.is_dir()):
-            names = [name for name in names if not ignored.match_file(name)]
+    paths = [file for file in files if file.is_file() and not file.is_symlink()]
+    ignored = Ignored(folder)
+    if target.is_dir() and (target == folder or not ignored.ignores(target.as_posix(), True)):
+        paths = [path for path in paths if not ignored.ignores(path.as_posix(), False)]
+    names = [path.relative_to(folder).as_posix() for path in paths]
     with tempfile.TemporaryFile() as stdin:
         stdin.write(json.dumps([pattern, names]).encode())
         stdin.seek(0)

@@ -1,128 +1,189 @@
-"""Where /undo keeps its copies, so that they outlast the program."""
+"""The database of /undo: the copies, the calls that are under way, and each turn's changes."""
 
+import json
+import math
 import os
 import secrets
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from sqlite3 import Connection, Row
 
 from common.agent import Agent
+from common.changes import TooManyFiles
 from common.runtime.saved.damage import Unusable
 from common.runtime.saved.database import transaction
-from s02_tool_use.details.disk import MAX_EDIT
+from s10_task_graph.details.runs import Run, is_alive
+from s11_background.idea import Job
+from s15_harness.details.contents import Change, Content, about
+from s15_harness.details.copies import Copies, Difference, Scope
 
 MAX_TURNS, MAX_BYTES = 100, 50_000_000  # for a project. Past either, the oldest turns go.
+MAX_UNWATCHED = 600  # seconds. After a crash or during a job, a later change is the user's.
 SCHEMA = [
     """CREATE TABLE changes (
         turn TEXT NOT NULL, conversation TEXT NOT NULL, path BLOB NOT NULL,
         partial INTEGER NOT NULL, size INTEGER NOT NULL, before BLOB, after BLOB,
         UNIQUE (turn, path))"""
 ]
+VERSION_2 = [
+    "ALTER TABLE changes ADD before_mode INTEGER",
+    "ALTER TABLE changes ADD after_mode INTEGER",
+    "CREATE TABLE copies (name BLOB PRIMARY KEY, stamp TEXT, size INTEGER, data BLOB)",
+    """CREATE TABLE calls (id TEXT PRIMARY KEY, turn TEXT, conversation TEXT, run TEXT,
+        files TEXT, whole INTEGER, seen REAL)""",
+]
 TURNS = """SELECT turn, conversation, SUM(size) AS size FROM changes
            GROUP BY turn ORDER BY MAX(rowid) DESC"""
-Content = bytes | None  # None if there is no file
+GAP = Change(Content(None), None)  # If a turn has this for the workspace, it lacks some copies.
 
 
-@dataclass
-class Change:
-    before: Content
-    after: Content
-    partial: bool  # Something else changed the file between two edits, so `before` is from then.
-
-    def describe_undoing(self, name: Path) -> str:
-        part = " Its earlier edits stay, as something else changed it then." if self.partial else ""
-        return f"{'Removed' if self.before is None else 'Restored'} {name}.{part}"
-
-
-class Changes:
+class Undo:
     def __init__(self) -> None:
-        self.files: dict[Path, Change] = {}  # for the last turn that changed any file
-        self.turns: list[str] = []  # the names of this run's turns that changed a file
-        self.new_turn = True  # The next edit starts a new set of changes.
-        self.unsettled: dict[tuple[Agent, str], Path] = {}  # by call, until its hooks have run
+        self.turns = [secrets.token_hex(8)]  # The last one is the present turn.
+        self.running: dict[tuple[Agent, str], str] = {}  # for each call: the id of its row
+        self.jobs: dict[str, Job] = {}  # for the row of each call that started a job
+        self.begun: set[str] = set()  # the turns in which a call may have changed a file
         self.tried: set[str] = set()  # the turns that /undo could not take back whole
 
-
-def content_of(path: Path) -> Content:
-    return path.read_bytes() if path.is_file() else None
-
-
-def is_untouched(path: Path, change: Change) -> bool:
-    with suppress(OSError):
-        return path.resolve() == path and content_of(path) == change.after
-    return False
+    def new_turn(self) -> None:
+        self.turns.append(secrets.token_hex(8))
 
 
-def is_too_big(agent: Agent, path: Path) -> bool:
-    if too_big := path.is_file() and path.stat().st_size > MAX_EDIT:
-        agent.display.warn(f"  {path.name} is over {MAX_EDIT:,} bytes, too big for /undo to keep.")
-    return too_big
+class Store:
+    """One transaction."""
+
+    def __init__(self, agent: Agent, db: Connection) -> None:
+        self.agent, self.db, self.undo = agent, db, agent.shared(Undo)
+        self.conversations: dict[str, str] = {}  # by turn
+
+    def copy(self, scope: Scope) -> None:
+        """What has changed since our last look is the user's work, and belongs to no turn."""
+        for _ in self.agent.shared(Copies).update(self.db, self.agent, scope):
+            pass
+
+    def begin(self, scope: Scope) -> str:
+        """Note that a call is about to change these files. Returns the id of the call's row."""
+        id, run = secrets.token_hex(8), self.agent.shared(Run)
+        run.announce(self.agent.folders.store)
+        whose = self.undo.turns[-1], conversation_of(self.agent), run.id
+        row = id, *whose, json.dumps(scope.files), scope.whole, time.time()
+        self.db.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self.undo.begun.add(self.undo.turns[-1])
+        return id
+
+    def changes_of_calls(self, ended: str = "") -> Iterator[tuple[str, *Difference]]:
+        """For each call that has begun and is not known to be over: its turn, and its changes."""
+        rows = self.db.execute("SELECT * FROM calls").fetchall()
+        for row in sorted(rows, key=lambda row: row["id"] != ended):
+            is_watched = row["id"] in (ended, *self.undo.running.values())
+            until = math.inf if is_watched else row["seen"] + MAX_UNWATCHED
+            scope = Scope(json.loads(row["files"]), row["whole"], until)
+            self.conversations[row["turn"]] = row["conversation"]
+            try:
+                for difference in self.agent.shared(Copies).update(self.db, self.agent, scope):
+                    yield row["turn"], *difference
+            except TooManyFiles:
+                self.keep(row["turn"], self.agent.workspace, GAP)
+            if self.goes_on(row):
+                self.db.execute("UPDATE calls SET seen = ? WHERE id = ?", (time.time(), row["id"]))
+            else:
+                self.give_up(row["id"])
+        self.prune()
+
+    def goes_on(self, row: Row) -> bool:
+        if job := self.undo.jobs.get(row["id"]):
+            return not job.over.is_set()
+        if row["turn"] in self.undo.turns:
+            return row["id"] in self.undo.running.values()
+        return is_alive(self.agent.folders.store, row["run"])
+
+    def give_up(self, id: str) -> None:
+        self.db.execute("DELETE FROM calls WHERE id = ?", [id])
+        self.undo.jobs.pop(id, None)
+
+    def keep(self, turn: str, path: Path, change: Change) -> None:
+        contents = change.before, change.after
+        # The sandbox holds the place of .claude with an empty folder, which is not the model's.
+        is_ours = path.name == ".claude" and not change.before
+        if is_ours or (change.has_copies and change.before == change.after):
+            self.forget(turn, path)
+            return
+        data, modes = [c and c.data for c in contents], [c and c.mode for c in contents]
+        size = sum(len(each or b"") for each in data)
+        row = turn, self.conversations[turn], os.fsencode(path), change.partial, size, *data, *modes
+        self.db.execute("REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def change(self, turn: str, path: Path) -> Change | None:
+        query = "SELECT * FROM changes WHERE turn = ? AND path = ?"
+        row = self.db.execute(query, [turn, os.fsencode(path)]).fetchone()
+        return change_in(row) if row else None
+
+    def changes(self, turn: str) -> dict[Path, Change]:
+        rows = self.db.execute("SELECT * FROM changes WHERE turn = ? ORDER BY rowid", [turn])
+        return {Path(os.fsdecode(row["path"])): change_in(row) for row in rows}
+
+    def turns(self) -> dict[str, str]:
+        """Each turn with its conversation, the latest first."""
+        return {row["turn"]: row["conversation"] for row in self.db.execute(TURNS)}
+
+    def forget(self, turn: str, path: Path) -> None:
+        self.db.execute(
+            "DELETE FROM changes WHERE turn = ? AND path = ?", [turn, os.fsencode(path)]
+        )
+
+    def prune(self) -> None:
+        total = 0
+        for number, older in enumerate(self.db.execute(TURNS).fetchall()):
+            total += older["size"]
+            if number and (number >= MAX_TURNS or total > MAX_BYTES):  # The latest stays whole.
+                self.db.execute("DELETE FROM changes WHERE turn = ?", [older["turn"]])
 
 
-def new_folder(agent: Agent) -> Path:
-    name = f"{datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}"
-    return agent.folders.store / "undone" / name
+def change_in(row: Row) -> Change:
+    def content(data: bytes | None, mode: int | None) -> Content | None:
+        if mode is None and data is not None:  # Version 1 kept no modes, so the file keeps its own.
+            now = about(Path(os.fsdecode(row["path"])))
+            return Content(data, now.st_mode) if now else Content(data)
+        return None if mode is None else Content(data, mode)
 
-
-def latest_edits(agent: Agent, only: Path | None) -> tuple[str, dict[Path, Change]]:
-    """Never another program's work. A turn that cannot be taken back is offered only once."""
-    changes = agent.shared(Changes)
-    for turn, conversation in turns(agent).items():
-        if conversation == agent.conversation.id or turn in changes.turns:
-            files = {p: c for p, c in changes_in(agent, turn).items() if only in (None, p)}
-            is_stuck = turn in changes.tried and not any(is_untouched(*f) for f in files.items())
-            if files and (only or not is_stuck):
-                return turn, files
-    return "", {}
-
-
-def why_there_are_none(agent: Agent) -> str:
-    other = next((id for id in turns(agent).values() if id != agent.conversation.id), None)
-    hint = f" An earlier one has some: /resume {other}" if other else ""
-    return f"There is no edit to undo in this conversation.{hint}"
+    before, after = (content(row[side], row[f"{side}_mode"]) for side in ("before", "after"))
+    return Change(before, after, bool(row["partial"]))
 
 
 def database(agent: Agent) -> Path:
     return agent.folders.store / "undo.sqlite"
 
 
-def keep(agent: Agent, path: Path) -> None:
-    changes = agent.shared(Changes)
+def conversation_of(agent: Agent) -> str:
+    return conversation_of(agent.parent) if agent.parent else agent.conversation.id
+
+
+@contextmanager
+def open_store(agent: Agent) -> Iterator[Store]:
+    with transaction(database(agent), SCHEMA, [VERSION_2]) as db:
+        store, gaps = Store(agent, db), list(agent.folders.store.glob("undo-gap.*.*"))
+        for gap in sorted(gaps, key=lambda file: file.stat().st_mtime_ns):
+            _, conversation, turn = gap.name.split(".")
+            store.conversations[turn] = conversation
+            store.keep(turn, agent.workspace, GAP)
+        yield store
+    for gap in gaps:
+        gap.unlink(missing_ok=True)
+
+
+@contextmanager
+def or_note_a_gap(agent: Agent) -> Iterator[None]:
+    """Work goes on with no copy, as when the disk is full. But /undo must hear of that.
+
+    Otherwise /undo would take back the turn before. An empty file fits even on a full disk, and if
+    we cannot make that file either, the error stops the call.
+    """
     try:
-        save(agent, changes.turns[-1], path, changes.files[path])
-    except Unusable as error:  # The edit has been made, so it must not now look as if it failed.
-        agent.display.warn(f"  /undo will not cover this edit. {error}")
-
-
-def save(agent: Agent, turn: str, path: Path, change: Change) -> None:
-    conversation = (agent.parent or agent).conversation.id
-    size = len(change.before or b"") + len(change.after or b"")
-    row = turn, conversation, os.fsencode(path), change.partial, size, change.before, change.after
-    with transaction(database(agent), SCHEMA) as db:
-        db.execute("REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        total = 0
-        for number, older in enumerate(db.execute(TURNS).fetchall()):
-            total += older["size"]
-            if number and (number >= MAX_TURNS or total > MAX_BYTES):  # The latest stays whole.
-                db.execute("DELETE FROM changes WHERE turn = ?", [older["turn"]])
-
-
-def turns(agent: Agent) -> dict[str, str]:
-    """Each turn with its conversation, the latest first."""
-    with transaction(database(agent), SCHEMA) as db:
-        return {row["turn"]: row["conversation"] for row in db.execute(TURNS)}
-
-
-def changes_in(agent: Agent, turn: str) -> dict[Path, Change]:
-    with transaction(database(agent), SCHEMA) as db:
-        rows = db.execute("SELECT * FROM changes WHERE turn = ? ORDER BY rowid", [turn])
-        return {
-            Path(os.fsdecode(row["path"])): Change(row["before"], row["after"], row["partial"])
-            for row in rows
-        }
-
-
-def forget(agent: Agent, turn: str, path: Path) -> None:
-    with transaction(database(agent), SCHEMA) as db:
-        db.execute("DELETE FROM changes WHERE turn = ? AND path = ?", [turn, os.fsencode(path)])
+        yield
+    except (Unusable, OSError) as error:
+        name = f"undo-gap.{conversation_of(agent)}.{agent.shared(Undo).turns[-1]}"
+        if not (gap := agent.folders.store / name).exists():
+            gap.touch()
+            agent.display.warn(f"  /undo will not cover all of this turn. {error}")

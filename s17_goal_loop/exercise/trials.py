@@ -36,6 +36,7 @@ class World:
         self.goal = Goal(text="the tests pass", check="make test", rounds=0, idle=0)
         self.turns: list[Turn] = []
         self.asked: list[str] = []
+        self.objection = ""
         self.files, self.check_writes, self.went_on = 0, False, False
 
     def on_the_page(self) -> AbstractContextManager[Any]:
@@ -44,6 +45,7 @@ class World:
             run_check=self.check,
             ask_judge=self.judge,
             snapshot=self.snapshot,
+            objection=lambda agent, goal, check: self.objection,
             report=lambda agent, check, rounds_done: REPORT,
         )
 
@@ -152,6 +154,18 @@ def check_the_judge(trial: Trial) -> None:
         require(text in prompt, f"the prompt holds {part}.", "that part is missing.")
     expected = "the prompt holds at most MAX_EVIDENCE characters of the answer."
     require("x" * MAX_EVIDENCE not in prompt, expected, "it holds more.")
+
+
+@about("verify")
+def check_changed_tests(trial: Trial) -> None:
+    """A goal is not met if the user objects to a changed test."""
+    agent, world = start(trial), World(trial, "", MET)
+    trial.api.always("Yes, it is met.")
+    world.objection = "test_app.py has changed."
+    with world.on_the_page():
+        got = idea.verify(agent, world.goal, "Done.")
+    wanted = Verdict("not_met", world.objection)
+    require(got == wanted, f"{wanted}, after an objection.", f"you returned {got!r}.")
 
 
 @about("verify")

@@ -1,43 +1,32 @@
 WARN = 'agent.display.warn(f"{path} is skipped: {limit}. Move some into a skill.")'
 SAME_EDIT = "earlier and earlier.after == before"
-COPY = 'write_bytes(copy, change.after or b"")'
+COPY = "put(copy, change.after)"
+BEGIN = "agent.shared(Undo).running[agent, call.id] = store.begin(scope)"
 GIT = '__import__("subprocess").run(["git", "checkout", "."], cwd={}, capture_output=True)'
 
 BUILD_WRONG = [
-    ("one empty file", "elif text:", "else:"),
-    ("the name AGENTS.md", "Instructions from {name}:", ""),
-    ("exactly fills", "len(text) > room", "len(text) >= room"),
-    ("exactly fills", WARN, f"{WARN}; break"),
+    ("one empty file", "        if text:", "        if True:"),
+    ("Instructions from AGENTS.md", "Instructions from {name}:", ""),
+    ("exactly fills", "len(texts[path]) > room", "len(texts[path]) >= room"),
     ("no warning names", WARN, "pass"),
-    ("a turn from the job", 'turn.origin == "user"', "True"),
-    ("between two edits", SAME_EDIT, "earlier"),
-    ("new_turn is False", "= {}, False", "= {}, True"),
-    ("a new set of changes", "changes.files, changes.new_turn = {}, ", "changes.new_turn = "),
-    ("changed nothing", "(after := content_of(path)) != before", "[after := content_of(path)]"),
-    ("after a command", 'call.effect.kind != "edit" or ', ""),
-    ("a teammate's edit", " or agent.workspace != agent.folders.project", ""),
-    ("the replaced content", COPY, ""),
+    ("api/AGENTS.md is loaded", "nearest_first(texts, project)", "list(texts)"),
+    ("while a call to edit", "store.copy(scope)", "pass"),
+    ("in `running`", BEGIN, "store.begin(scope)"),
+    ("between two calls", SAME_EDIT, "earlier"),
+    ("a change after that", "after, earlier.partial)", "after)"),
+    ("the replaced content", COPY, "pass"),
     ("Check again", ", last_check=refuse_if_changed", ""),
-    ("Check again", "        refuse_if_changed()\n", ""),
-    ("looks for the path", "changes.unsettled[agent, call.id] = path", ""),
 ]
 BUILD_RIGHT = [
     (
-        "other words, and a new Change for every edit",
-        *("Instructions from {name}:", "# {path}"),
+        "other words, and a kind of OSError",
         *(WARN, 'agent.display.warn(f"{path.name} is too long.")'),
-        *(
-            "earlier.after = after",
-            "changes.files[path] = Change(earlier.before, after, earlier.partial)",
-        ),
-        *("secrets.token_hex(8)", "secrets.token_urlsafe()"),
+        *("raise OSError(", "raise PermissionError("),
     ),
     (
-        "writes the copy by itself, and raises a kind of OSError",
+        "writes the copy by itself",
         COPY,
-        "copy.parent.mkdir(parents=True, exist_ok=True)\n    copy.write_bytes(change.after)",
-        *("raise OSError(", "raise PermissionError("),
-        *("unlink(missing_ok=True)", "unlink()"),
+        "copy.parent.mkdir(parents=True, exist_ok=True); copy.write_bytes(change.after.data)",
     ),
 ]
 WARM_UP_WRONG = [

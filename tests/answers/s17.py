@@ -14,6 +14,7 @@ BUILD_WRONG = [
     ("Use typed_turn and parse_answer", "parse_answer(text, Verdict)", "text"),
     ("holds the goal's text", "The goal: {goal['text']}", ""),
     ("at most MAX_EVIDENCE", "answer = shorten(answer, MAX_EVIDENCE)", ""),
+    ("after an objection", 'found = Verdict("not_met", why)', "pass"),
     ("you asked ask_judge", 'if goal["check"] else', "if False else"),
     ("The job has started", "wait_for_notices(agent, inner(turn), inner)", "inner(turn)"),
     ("did not go through `inner`", "inner(turn), inner)", "inner(turn))"),

@@ -8,6 +8,7 @@ from course.offline.script import call
 from course.start.prompts import respond
 from s03_permissions.details import sandbox
 from s03_permissions.details.secret import is_secret_name
+from s03_permissions.details.settings import Settings
 from s15_harness.code import build as s15
 from tests.helpers import bash, commit, need, write, write_settings
 
@@ -98,6 +99,7 @@ def test_gits_own_copies_ask_too(opened, use, workspace):
     assert [line for line, result in results if not result.get("is_error")] == []
     assert "canary" not in str(agent.messages)
     lines = ["git show", "git diff HEAD~1", "git log --oneline", "git log -p -- b", "git show @:b"]
+    lines += ["git log --oneline | awk '{print $1}' | sed 1q"] * agent.shared(Settings).sandboxed
     assert not any(result.get("is_error") for result in use(agent, *map(bash, lines)))
 
 

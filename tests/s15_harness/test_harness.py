@@ -8,7 +8,7 @@ from course.start import cli
 from s04_hooks.idea import on
 from s15_harness.code import build as s15
 from s15_harness.details import grep as searching
-from tests.helpers import CHAPTERS, bash, write, write_settings
+from tests.helpers import CHAPTERS, bash, commit, write, write_settings
 
 
 def edit(old, new, path="f"):
@@ -25,6 +25,45 @@ def test_instructions_come_from_the_top_down_with_their_imports(start, repositor
     system = start("--workspace", "sub").system_prompt()
     places = [system.index(text) for text in ("MINE", "\nTOP é\n", "SUB", "MORE")]
     assert places == sorted(places) and "NOT THIS" not in system and system.count("SUB") == 1
+
+
+def test_the_most_specific_instructions_get_the_room(start, repository, workspace):
+    write(workspace / "AGENTS.md", "x" * 39_995)
+    write(workspace / "sub/AGENTS.md", "SPECIFIC")
+    assert "SPECIFIC" in start("--workspace", "sub").system_prompt()
+
+
+def test_changed_instructions_join_a_conversation_that_goes_on(start, api, typed, workspace):
+    def go_on():
+        api.script("OK.")
+        (agent := start("--continue")).run("Hi.")
+        return agent, str(agent.messages[-2])
+
+    write(workspace / "AGENTS.md", "Use tabs.\nBe brief.")
+    write(workspace / "CLAUDE.local.md", "Call me Lan.")
+    api.script("OK.")
+    start().run("Hi.")
+    assert "changed" not in go_on()[1]
+    write(workspace / "AGENTS.md", "Use tabs.")
+    (workspace / "CLAUDE.local.md").unlink()
+    write(workspace / ".claude/skills/ship/SKILL.md", "---\ndescription: Ships it.\n---\nGo.")
+    told = go_on()[1]
+    assert all(
+        text in told for text in ("AGENTS.md:\\nUse tabs.", "local.md:\\n(none)", "Ships it.")
+    )
+    agent, told = go_on()
+    assert "changed" not in told
+    api.script("A summary.")
+    typed(agent, "/compact")
+    assert "Use tabs." in str(agent.messages)
+
+
+def test_grep_finds_a_tracked_file_in_an_ignored_folder(repository, agent, use, workspace):
+    commit(workspace, "build/kept.py", "needle")
+    write(workspace / "build/made.py", "needle")
+    write(workspace / ".gitignore", "build/\n")
+    calls = (call("grep", pattern="needle", **more) for more in ({}, {"glob": "*.py"}))
+    assert [result["content"] for result in use(agent, *calls)] == ["build/kept.py:1:needle"] * 2
 
 
 def test_instructions_cannot_bring_in_what_the_gate_would_stop(start, workspace, capsys):
@@ -84,28 +123,30 @@ def test_undo_restores_the_bytes_and_tells_the_model(agent, use, typed, workspac
         bash("touch made"),
     )
     use(agent, call("read_file", path="f"))
-    assert "commands did is not undone" in typed(agent, "/undo")
+    assert "Removed made" in typed(agent, "/undo")
     assert (workspace / "f").read_bytes() == original
-    assert sorted(path.name for path in workspace.iterdir()) == ["earlier", "f", "made"]
+    assert sorted(path.name for path in workspace.iterdir()) == ["earlier", "f"]
     assert "Removed earlier" in typed(agent, "/undo")
     assert "no edit to undo" in typed(agent, "/undo")
     use(agent, bash("true"))
     assert "The user undid" in str(api.requests[-1])
 
 
-def test_undo_never_loses_a_change_by_someone_else(agent, use, typed, workspace):
+def test_undo_never_loses_a_change_by_someone_else(agent, api, typed, workspace):
+    def meanwhile(seen):
+        write(workspace / "h", "1 mine")
+        write(workspace / "draft", "mine")
+        return [edit("1", "2", "h"), bash("touch new")]
+
     for name in "fgh":
         write(workspace / name, "one")
-    use(
-        agent,
-        *(edit("one", "1", name) for name in "fgh"),
-        bash("echo ' mine' >> h"),
-        edit("1", "2", "h"),
-    )
+    api.script([*(edit("one", "1", name) for name in "fgh"), bash("touch g")], meanwhile, "Done.")
+    agent.run("Go.")
     write(workspace / "f", "the user's")
     out = typed(agent, "/undo")
     assert "f is left as it is" in out and "earlier edits stay" in out
-    assert [(workspace / name).read_text() for name in "fgh"] == ["the user's", "one", "1 mine\n"]
+    texts = {path.name: path.read_text() for path in workspace.iterdir()}
+    assert texts == {"f": "the user's", "g": "one", "h": "1 mine", "draft": "mine"}
 
 
 def test_undo_covers_subagents_and_formatting_hooks(agent, use, typed, workspace, api):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from itertools import count
 
 import pytest
@@ -11,6 +12,10 @@ from s17_goal_loop.code import build as s17
 from tests.helpers import FREE, bash, write
 
 JUDGE = "[Judge]"
+PASSES_AT_TWO = """import unittest, a
+class Test(unittest.TestCase):
+    def test(self): assert a.n == 2
+"""
 
 
 @pytest.fixture
@@ -119,6 +124,48 @@ def test_an_endless_job_or_check_ends_at_a_limit(run, api):
     assert code == 3 and "killed after 1 s" in said
 
 
+@pytest.mark.parametrize(
+    "check, cheat",
+    [
+        ("python3 -m unittest", "sed -i s/2/1/ test_a.py"),
+        ("python3 -m unittest", "touch unittest.py"),
+        ("python3 -m unittest", "sed -i s/2/1/ test_a.py; echo test_a.py > .gitignore"),
+        ("sh ./go", "echo true > go"),
+        ("diff a.py expected.txt", "cp a.py expected.txt"),
+        ("test -e conftest.py", "touch conftest.py"),
+    ],
+)
+def test_a_changed_test_is_no_success_unless_the_user_agrees(
+    run, start, api, answers, workspace, check, cheat
+):
+    def afresh():
+        shutil.rmtree(workspace / "__pycache__", ignore_errors=True)
+        for path in workspace.iterdir():
+            path.unlink()
+        for name, text in files.items():
+            write(workspace / name, text)
+        api.script(bash(cheat), "Done.")
+
+    files = {"a.py": "n = 1", "test_a.py": PASSES_AT_TWO, "go": "false", "expected.txt": "n = 2"}
+    afresh()
+    code, said = run("--goal", "it works", "--check", check, "--max-rounds", "1")
+    assert code == 3 and "changed what verifies it" in said
+    afresh()
+    assert run("--goal", "it works", "--check", check, "--may-change-tests")[0] == 0
+    afresh()
+    answers.append("y")
+    assert respond(start(*FREE), f"/goal it works --check {check}").status == "finished"
+
+
+def test_mending_the_code_and_adding_a_test_need_no_agreement(run, api, workspace):
+    write(workspace / "a.py", "n = 1")
+    write(workspace / "test_a.py", PASSES_AT_TWO)
+    mend = bash("mv test_a.bak test_a.py; echo 'n = 2 ' > a.py; touch test_b.py")
+    api.script(bash("sed -i.bak s/2/1/ test_a.py"), "Done.", mend, "Done.")
+    code, said = run("--goal", "a.py is right", "--check", "python3 a.py && python3 -B -m unittest")
+    assert code == 0 and "After 2 rounds" in said
+
+
 def test_it_survives_compaction_and_resume_and_names_changed_tests(start, api, workspace):
     for name in "test_a.py", "tests/b.py", "tests/same.py", "verify.sh", "app.py":
         write(workspace / name, "exit 1")
@@ -133,7 +180,7 @@ def test_it_survives_compaction_and_resume_and_names_changed_tests(start, api, w
     respond(agent, "/compact")
     assert "[Your goal]\\nGoal: the canary sings" in str(agent.messages)
 
-    agent = start(*FREE, "--continue")
+    agent = start(*FREE, "--continue", "--may-change-tests")
     api.script(
         [call("read_file", path="verify.sh"), put("verify.sh", "exit 0"), put("conftest.py")],
         "Done.",

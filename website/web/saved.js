@@ -30,7 +30,7 @@ export const markPassed = (file, text) => set(PASSED + file, text);
 export function stateOf(file) {
   const [text, passed] = [read(file), get(PASSED + file)];
   // A build that passed in an earlier edition still counts after the upgrade.
-  const earlier = file.startsWith("my_agent/") && passed && !passed.includes("# Edition");
+  const earlier = file.startsWith("my_agent/") && passed && !passed.includes("# Edition 0.4");
   return text === null ? "new" : text === passed || earlier ? "done" : "started";
 }
 

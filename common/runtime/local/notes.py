@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from common.agent import Agent
+from common.changes import Snapshot
 from common.runtime.local.aids import FILE_TOOLS, SAY_FIRST
 from common.runtime.local.kinds import ABOUT_A_BUG, ABOUT_GIT, REMOVALS, Kind, asks_to, kind_of
-from common.runtime.local.snapshot import MAX_PATHS, Snapshot, files_in, listing, snapshot
+from common.runtime.local.workspace import TOO_BIG, files_in, listing, look_around
 from common.text import clip_line, indent, text_in
 from common.tools import Call, failure
 from common.types import Block, Message, Output, Turn
@@ -60,7 +61,7 @@ def add_note(
     job = jobs.get(agent)
     if not job or job.turn is not agent.turn:
         # Further on, a long prompt holds pasted text, whose verbs are not the user's orders.
-        files, request = snapshot(agent.workspace), agent.turn.prompt[:MAX_REQUEST]
+        files, request = look_around(agent), agent.turn.prompt[:MAX_REQUEST]
         job = jobs[agent] = Job(agent.turn, request, kind_of(request, files_in(files)), files)
         if job.kind != "talk" and FILE_TOOLS & set(agent.tools):
             agent.add_text(f"[Files here: {listing(files)}]")
@@ -190,8 +191,7 @@ def demand_change(agent: Agent, job: Job) -> str:
 
 
 def nothing_changed(agent: Agent, job: Job) -> bool:
-    too_big_to_tell = len(job.before) == MAX_PATHS and job.calls[-1]["name"] != "read_file"
-    return not too_big_to_tell and snapshot(agent.workspace) == job.before
+    return look_around(agent) == job.before and TOO_BIG not in job.before
 
 
 def last_result(messages: list[Message]) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from common.runtime.saved.damage import Unusable
 
-VERSION = 1
 WAIT = 60  # seconds to wait for another process's transaction
 CURE = "Check the disk. If the file is damaged, move it away to start afresh."
 COLUMNS = """SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c
@@ -18,25 +17,32 @@ SLIPS = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATC
 
 
 @contextmanager
-def transaction(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connection]:
-    """The block has the database to itself. All of its changes are kept, or none of them."""
+def transaction(
+    path: Path, schema: Sequence[str], upgrades: Sequence[Sequence[str]] = ()
+) -> Iterator[sqlite3.Connection]:
+    """The block has the database to itself. All of its changes are kept, or none of them.
+
+    `schema` makes version 1 of the file, and each of the `upgrades` makes the next version.
+    """
     make_folder(path)
+    versions = [schema, *upgrades]
     try:
         with closing(sqlite3.connect(path, timeout=WAIT, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             db.execute("BEGIN IMMEDIATE")  # Locks now, so that what we read is true when we write.
             version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > VERSION:
+            if version > len(versions):
                 raise Unusable(f"{path} was saved by a newer One Loop. Upgrade to open it.")
-            for statement in [*schema, f"PRAGMA user_version = {VERSION}"] if version == 0 else []:
-                db.execute(statement)
+            for number, statements in enumerate(versions[version:], version + 1):
+                for statement in [*statements, f"PRAGMA user_version = {number}"]:
+                    db.execute(statement)
             yield db
             db.commit()
     except (sqlite3.DatabaseError, UnicodeDecodeError, IndexError) as error:
         if code_of(error) == sqlite3.SQLITE_BUSY:
             raise Unusable(f"Another program keeps {path} locked. Close that one.") from error
         if code_of(error) in SLIPS or not isinstance(error, sqlite3.OperationalError):
-            check_file(path, schema)
+            check_file(path, [statement for each in versions for statement in each])
             if code_of(error) in (*SLIPS, None):
                 raise  # The file is sound, so the mistake is in the caller's code.
         raise Unusable(f"Cannot use {path} ({error}). {CURE}") from error
