@@ -14,6 +14,7 @@ from s14_mcp.demo import add_warehouse
 
 PROMPT = "Ten apples get no bulk discount. Fix it."
 RULE = "Test with `python3 -B -m unittest`, as a job."
+HOLD = ".venv/hold"  # /undo looks at nothing in that folder, so it does not bring this file back.
 STEPS = "Find the cause", "Fix it", "Run the tests"
 HOOK = {"type": "command", "command": "echo changed >> edits.log"}
 SETTINGS = {
@@ -78,10 +79,10 @@ def play(demo: Demo) -> None:
     demo.api.script("The bug in app.py is fixed. The tests have not been run.", when=ASK[:30])
     demo.turn("/compact")
     demo.check("the history is one message", len(agent.messages) == 1)
-    demo.write("hold", "")
-    demo.write("test_hold.py", "import os, time\nwhile os.path.exists('hold'): time.sleep(0.02)\n")
+    demo.write(HOLD, "")
+    demo.write("test_hold.py", f"import os, time\nwhile os.path.exists({HOLD!r}): time.sleep(0.02)")
     demo.turn("Go on.", call("load_skill", name="commit"), run_tests, "The tests are running.")
-    (demo.workspace / "hold").unlink()  # The job waits for this, so the demo decides when it ends.
+    (demo.workspace / HOLD).unlink()  # The job waits for this, so the demo decides when it ends.
     outcome = demo.idle(lambda seen: plan(3) if "exit=0" in seen.text else "They fail.", "Done.")
     demo.check("the tests pass", outcome.answer == "Done." and tests_pass(demo))
 

@@ -131,7 +131,7 @@ def undo(agent: Agent, name: str) -> Outcome | None:
 def take_back(agent: Agent, turn: str, files: dict[Path, Change]) -> None:
     report = undoing.Report(agent)
     agent.shared(Undo).new_turn()
-    for path, change in undoing.in_a_safe_order(files):
+    for path, change in undoing.in_a_safe_order(report.without_users_own(files)):
         try:
             if report.can_restore(path, change):
                 with changing(agent, path):

@@ -47,6 +47,7 @@ def is_off_limits(agent: Agent, path: str) -> bool:
     """A word such as /^def/ looks like a path outside the workspace, but it leads nowhere."""
     folder = os.path.dirname(os.path.normpath(path))
     is_real = os.path.lexists(path) or (os.path.isdir(folder) and folder != Path(path).anchor)
+    is_real |= path.startswith("/tmp/")  # The sandbox has a /tmp of its own, which we cannot see.
     return is_real and not file_need(agent, "read", path).harmless
 
 

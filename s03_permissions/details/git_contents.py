@@ -12,7 +12,6 @@ SECONDS = 2  # for one listing
 PRINTS_TEXT = {"blame", "cat-file", "diff", "diff-tree", "grep", "show"}
 CAN_PRINT_A_PATCH = {"log", "reflog", "stash", "status", "rev-list"}
 SHAPES_THE_OUTPUT = re.compile(r"-[spU]|--(name-|graph|oneline|format|pretty|(num)?stat$|short)")
-OLD_FILE = re.compile(r"(?!:/)[\w./~^-]*:")  # as in HEAD:.env
 ONLY_NAMES = "--name-only", "--no-renames", "--no-relative", "--format=", "-z"
 
 
@@ -29,10 +28,11 @@ def files_printed(folder: Path, words: list[str], is_clear: bool) -> list[Path] 
             return []  # It reads the files themselves, as any other program does.
         if known and name == "blame":
             return [folder / operand for operand in operands]
-        # Even listing the names could run a program that the repository's config names.
-        if not known or programs_named(folder) or any(is_unnamed(folder, o) for o in operands):
+        old_files = [operand for operand in operands if known and is_a_file(folder, operand)]
+        # The hash of a file's text tells nothing of the file's name, as HEAD:.env does. And even
+        # listing the names could run a program that the repository's config names.
+        if not known or not all(":" in each for each in old_files) or programs_named(folder):
             return history_of(top)
-        old_files = [o for o in operands if OLD_FILE.match(o) and is_in_git(folder, o)]
         paths = [top / operand.rpartition(":")[2] for operand in old_files]
         if not old_files or old_files != operands:  # We run the same command, for the names alone.
             rest = [arg for arg in args if not SHAPES_THE_OUTPUT.match(arg)]
@@ -50,9 +50,8 @@ def searches_copies(folder: Path, args: list[str]) -> bool:
     return any(arg.startswith("--cac") for arg in args) or any(revisions)
 
 
-def is_unnamed(folder: Path, word: str) -> bool:
-    """As the hash of a file's text is, which tells nothing of the file's name."""
-    return ":" not in word and is_in_git(folder, f"{word}^{{blob}}")
+def is_a_file(folder: Path, word: str) -> bool:
+    return ask_git(folder, "cat-file", "-t", word if ":" in word else f"{word}^{{}}") == "blob\n"
 
 
 def is_in_git(folder: Path, revision: str) -> bool:

@@ -23,7 +23,8 @@ from s03_permissions.idea import decide, needs_of
 
 WRITES = "[This command does more than look: it failed when it was tried read-only.]"
 SEES_MORE = "[What this command prints depends on something outside the workspace, or hidden.]"
-SEES_SECRETS = "[This command reads a file that may hold secrets. Search fewer files, or use grep.]"
+SEES_SECRETS = "[This command reads a file that may hold secrets. Leave that file out.]"
+NO_MORE = "[Too many commands have read secret files. Use the file tools, or plain ls and cat.]"
 MAX_GUESSES = 3
 
 
@@ -47,16 +48,19 @@ def look_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Out
     tried = call.marked(IN_VIEW, trial := Trial())
     if not only_looks(agent, tried):
         return inner(call)
-    if guesses.refused >= MAX_GUESSES:
-        trial.sees_more = True
+    # Where any program may run, such a program could read the secret, and no guess is needed.
+    may_guess = guesses.refused < MAX_GUESSES or settings.runs_unasked
+    if not may_guess:
+        trial.sees_more = trial.sees_secrets = True
     else:
         output = inner(tried)
         if trial == Trial():
             return output
     why = WRITES if trial.writes else SEES_SECRETS if trial.sees_secrets else SEES_MORE
+    why = why if may_guess else NO_MORE
     agent.display.note(f"  {why}")
     output = inner(call.marked(FAILED_TRIAL, trial))
-    if trial.sees_secrets or guesses.refused >= MAX_GUESSES:
+    if trial.sees_secrets:
         guesses.refused = guesses.refused + 1 if output.get("is_error") else 0
     return with_text(output, why if output.get("is_error") else "")
 

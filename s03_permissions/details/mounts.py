@@ -64,7 +64,8 @@ def guarded_in_git(agent: Agent) -> list[Path]:
     if repository := agent.shared(Repositories).get(agent.workspace):
         return [*found, *(repository.own / name for name in GIT_FILES)]
     for git in git_folders(agent.workspace, agent.folders.user_home):
-        for name in GIT_FOLDERS:  # Empty, it means nothing to git, and a mount can guard it.
+        # An empty folder can have a mount. But git would not remove a worktree that has `modules`.
+        for name in [] if (git / "commondir").exists() else GIT_FOLDERS:
             with suppress(OSError):
                 (git / name).mkdir(exist_ok=True)
         found += [git / name for name in GIT_FILES + GIT_FOLDERS]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def holds_secrets(agent: Agent, path: Path) -> bool:
     """Whether this is such a file, and the user has no allow rule that names it."""
     inside = path.is_relative_to(agent.workspace)
     name = path.relative_to(agent.workspace) if inside else path
-    if not is_secret_name(name.as_posix()):
+    if not is_secret_name(name.as_posix()) or is_only_settings(path):
         return False
     need = Need("read", paths=(agent.folders.project / name,))
     for rule in agent.shared(Settings).rules:
@@ -55,6 +56,14 @@ def holds_secrets(agent: Agent, path: Path) -> bool:
         if names_it and rule.verdict == "allow" and rule.matches(need):
             return False
     return True
+
+
+def is_only_settings(path: Path) -> bool:
+    """Many projects commit these two files, with nothing secret in them."""
+    with suppress(OSError):
+        if path.name in (".npmrc", ".envrc") and path.is_file():
+            return not re.search(rb"(?i)auth|token|secret|pass|key|:\S+@", path.read_bytes())
+    return False
 
 
 def asks_about_secrets(agent: Agent) -> bool:

@@ -29,6 +29,7 @@ class Change:
     before: Content | None  # None means that nothing was there.
     after: Content | None
     partial: bool = False  # Someone else changed it during the turn, so `before` is from then.
+    unsure: bool = False  # It changed during a job or after a crash, so it may be the user's work.
 
     @property
     def has_copies(self) -> bool:

@@ -15,6 +15,8 @@ def tell_of_new_instructions(
     agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
 ) -> list[Block]:
     """Each section is known by its first line."""
+    if agent.parent:  # A child's conversation is never continued.
+        return inner(messages)
     parts = (section.partition("\n") for section in agent.instructions)
     now = {h: text for h, _, text in parts if h == SKILLS or re.fullmatch(FROM_A_FILE, h)}
     sums = {heading: crc32(text.encode(errors="replace")) for heading, text in now.items()}

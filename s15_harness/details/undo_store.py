@@ -30,6 +30,7 @@ SCHEMA = [
 VERSION_2 = [
     "ALTER TABLE changes ADD before_mode INTEGER",
     "ALTER TABLE changes ADD after_mode INTEGER",
+    "ALTER TABLE changes ADD unsure INTEGER",  # It changed while no call of ours was running.
     "CREATE TABLE copies (name BLOB PRIMARY KEY, stamp TEXT, size INTEGER, data BLOB)",
     """CREATE TABLE calls (id TEXT PRIMARY KEY, turn TEXT, conversation TEXT, run TEXT,
         files TEXT, whole INTEGER, seen REAL)""",
@@ -57,6 +58,7 @@ class Store:
     def __init__(self, agent: Agent, db: Connection) -> None:
         self.agent, self.db, self.undo = agent, db, agent.shared(Undo)
         self.conversations: dict[str, str] = {}  # by turn
+        self.is_unsure = False  # about the changes that are being noted now
 
     def copy(self, scope: Scope) -> None:
         """What has changed since our last look is the user's work, and belongs to no turn."""
@@ -81,6 +83,7 @@ class Store:
             until = math.inf if is_watched else row["seen"] + MAX_UNWATCHED
             scope = Scope(json.loads(row["files"]), row["whole"], until)
             self.conversations[row["turn"]] = row["conversation"]
+            self.is_unsure = scope.whole and not is_watched
             try:
                 for difference in self.agent.shared(Copies).update(self.db, self.agent, scope):
                     yield row["turn"], *difference
@@ -112,8 +115,11 @@ class Store:
             return
         data, modes = [c and c.data for c in contents], [c and c.mode for c in contents]
         size = sum(len(each or b"") for each in data)
-        row = turn, self.conversations[turn], os.fsencode(path), change.partial, size, *data, *modes
-        self.db.execute("REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        key = turn, self.conversations[turn], os.fsencode(path)
+        query = "SELECT unsure FROM changes WHERE turn = ? AND conversation = ? AND path = ?"
+        unsure = self.is_unsure or any(row[0] for row in self.db.execute(query, key))
+        row = *key, change.partial, size, *data, *modes, unsure
+        self.db.execute("REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def change(self, turn: str, path: Path) -> Change | None:
         query = "SELECT * FROM changes WHERE turn = ? AND path = ?"
@@ -149,7 +155,7 @@ def change_in(row: Row) -> Change:
         return None if mode is None else Content(data, mode)
 
     before, after = (content(row[side], row[f"{side}_mode"]) for side in ("before", "after"))
-    return Change(before, after, bool(row["partial"]))
+    return Change(before, after, bool(row["partial"]), bool(row["unsure"]))
 
 
 def database(agent: Agent) -> Path:

@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from common.agent import Agent
+from common.runtime.formats.answers import is_yes
+from common.text import shorten
 from s02_tool_use.idea import real_path
 from s15_harness.details.contents import Change, content_of, put
 from s15_harness.details.undo_store import Store, Undo
@@ -58,6 +60,20 @@ class Report:
 
     def copy_of(self, path: Path) -> Path:
         return self.folder / self.name_of(path).relative_to(self.name_of(path).anchor)
+
+    def without_users_own(self, files: dict[Path, Change]) -> dict[Path, Change]:
+        """With nobody to ask, nobody was at the keyboard to have changed them either."""
+        unsure = [path for path, change in files.items() if change.unsure and change.has_copies]
+        names = shorten(", ".join(str(self.name_of(path)) for path in unsure), 2_000)
+        why = f"These changed during a job or after a crash, so they may be your own work: {names}"
+        display, question = self.agent.display, "Take them back too? [y]es, [n]o: "
+        answer = unsure and display.ask(lambda: display.warn(why), question, self.agent.cancel)
+        if unsure and self.agent.cancel.is_set():
+            return {}
+        if not isinstance(answer, str) or is_yes(answer):
+            return files
+        self.done += unsure
+        return {path: files[path] for path in files.keys() - unsure}
 
     def can_restore(self, path: Path, change: Change) -> bool:
         """If it never can be, this says why."""

@@ -105,6 +105,8 @@ def test_git_commits_in_any_layout_and_no_hook_is_planted(
     made, *others = (r["content"] for r in use(agent, *(bash(f"cd {inner}; {x}") for x in lines)))
     assert made in ("exit=0\nSTDOUT:\nnew", "exit=0\nSTDOUT:\napi/new")
     assert not any(result.startswith("exit=0") for result in others)
+    if "worktree" in setup:
+        subprocess.run(["git", "worktree", "remove", "../tree"], check=True)
 
 
 def test_a_git_file_that_a_command_wrote_opens_no_other_repository(boxed, use, workspace):

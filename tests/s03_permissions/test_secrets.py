@@ -78,6 +78,12 @@ def test_a_yes_or_a_rule_that_names_the_file_lets_it_be_read(
     assert all("canary" in r["content"] for r in use(opened(), READ, bash("grep -r KEY .")))
 
 
+def test_an_npmrc_counts_only_if_it_has_a_token(opened, use, workspace):
+    for text, asks in ("save-exact=true", False), ("//shop.invalid/:_authToken=canary", True):
+        write(workspace / ".npmrc", text)
+        assert bool(use(opened(), bash("cat .npmrc"))[0].get("is_error")) == asks
+
+
 def test_instructions_and_mentions_do_not_bring_one_in(opened, api, workspace):
     write(workspace / "AGENTS.md", "See @.env")
     api.script("Done.")
@@ -93,6 +99,7 @@ def test_gits_own_copies_ask_too(opened, use, workspace):
     lines = ["git show HEAD~1", "git show HEAD~2:old/.env", "git log -p", "git log -U1 | tail -30"]
     lines += [f"git show {blob}", f"git cat-file -p {blob}", "git diff HEAD~2", "git show -s -p @~"]
     lines += ["git grep KEY HEAD~2", "git blame HEAD~2 -- old/.env", "git log --patch"]
+    lines += ["git show @~2:old/.env", "git show HEAD@{2}:old/.env"]
     lines += ["git rev-list HEAD | xargs git show", "git log -1; sed 'e git show HEAD~1' b"]
     agent = opened()
     results = zip(lines, use(agent, *map(bash, lines)), strict=True)

@@ -177,6 +177,20 @@ def test_a_jobs_and_a_stop_hooks_work_is_part_of_the_turn(agent, api, typed, wor
     assert len(tree(workspace)) == 2 and typed(agent, "/undo") and tree(workspace) == {}
 
 
+@pytest.mark.parametrize("answer, left", [("n", ["go"]), ("y", [])])
+def test_the_user_is_asked_about_a_change_during_a_job(
+    agent, api, answers, workspace, answer, left
+):
+    job = call("job_start", command="until [ -e go ]; do sleep 0.02; done")
+    api.script([put("a"), job], "Started.", "Done.")
+    outcome = agent.run("Go.")
+    write(workspace / "go", "the user's")
+    wait_for_notices(agent, outcome)
+    answers.append(answer)
+    respond(agent, "/undo")
+    assert list(tree(workspace)) == left
+
+
 def test_what_the_user_saves_while_a_server_runs_stays(agent, use, typed, workspace):
     use(agent, put("a"), call("job_start", command="touch up; sleep 60"), bash("true"))
     eventually((workspace / "up").exists)

@@ -160,7 +160,7 @@ def test_a_changed_test_is_no_success_unless_the_user_agrees(
 def test_mending_the_code_and_adding_a_test_need_no_agreement(run, api, workspace):
     write(workspace / "a.py", "n = 1")
     write(workspace / "test_a.py", PASSES_AT_TWO)
-    mend = bash("mv test_a.bak test_a.py; echo 'n = 2 ' > a.py; touch test_b.py")
+    mend = bash("mv test_a.py.bak test_a.py; echo 'n = 2 ' > a.py; touch test_b.py")
     api.script(bash("sed -i.bak s/2/1/ test_a.py"), "Done.", mend, "Done.")
     code, said = run("--goal", "a.py is right", "--check", "python3 a.py && python3 -B -m unittest")
     assert code == 0 and "After 2 rounds" in said
