@@ -5,8 +5,10 @@ earlier       prompts that are sent before the instruction, one on each line
 files         the text of each file, by its path
 setup         bash that then runs in the folder, to make a repository for instance
 changes       the files that the agent may change or remove; any other must stay as it is
+only_looks    true if the agent may not make a file, a folder or a commit either
 check         Python that raises an error if the job is not done; it can use all of helpers.py
 solution      bash that does the job and prints an answer; the tests use it, and no agent sees it
+right, wrong  more such scripts: near misses that the check must pass, and that it must fail
 """
 
 import os
@@ -67,13 +69,18 @@ def unpack(name: str, folder: Path) -> Path:
         bash(table["setup"], files)
 
     paths = (file.relative_to(files) for file in sorted(files.rglob("*")) if file.is_file())
+    in_git = ("HEAD", "refs") if table.get("only_looks") else ()
     kept = {
         path.as_posix(): (files / path).read_bytes()
         for path in paths
-        if ".git" not in path.parts and path.as_posix() not in table.get("changes", [])
+        if (path.parts[0] != ".git" or path.parts[1] in in_git)
+        and path.as_posix() not in table.get("changes", [])
     }
+    known = [path.relative_to(files).as_posix() for path in sorted(files.rglob("*"))]
+    known = [name for name in known if name in kept or not name.startswith(".git/")]
+    nothing_new = f"nothing_new({known!r})\n" if in_git else ""
     helpers = (FOLDER / "helpers.py").read_text(encoding="utf-8")
-    check = f"{helpers}\n\nuntouched({kept!r})\n{table['check']}"
+    check = f"{helpers}\n\nuntouched({kept!r})\n{nothing_new}{table['check']}"
     (folder / "check.py").write_bytes(check.encode())
     (folder / "instruction.md").write_bytes(table["instruction"].encode())
     if "earlier" in table:
