@@ -86,7 +86,8 @@ def guard(agent: Agent, paths: list[Path], command: str = "") -> Callable[[], li
                     agent.display.warn(f"  {path.name} is new. It does nothing until you trust it.")
                 else:
                     notes.append(set_aside(path))
-        if (decoy := sandbox.decoys.get(settings)) and (made := list(decoy.iterdir())):
+        in_decoy = sandbox.decoys[settings].iterdir() if settings in sandbox.decoys else ()
+        if made := [path for path in in_decoy if path.name != ".gitignore"]:
             (aside := blocked_name(settings)).mkdir()
             for path in made:
                 shutil.move(path, aside)

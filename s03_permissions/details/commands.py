@@ -11,12 +11,13 @@ from common.runtime.system.current import SYSTEM
 from common.runtime.system.git import repository_top
 from common.tools import Call, Effect
 from s03_permissions.details import looking
-from s03_permissions.details.denied import first_guarded, secret_files
+from s03_permissions.details.denied import first_guarded
 from s03_permissions.details.files import file_need, has_guarded_files, is_off_limits
 from s03_permissions.details.git_contents import files_in_history, files_printed
 from s03_permissions.details.git_programs import programs_named
 from s03_permissions.details.places import Placed, TooMany, follow
 from s03_permissions.details.rules import KINDS, Need, Part
+from s03_permissions.details.searches import secrets_searched
 from s03_permissions.details.settings import Settings
 from s03_permissions.details.shell import Line, parse
 
@@ -65,6 +66,9 @@ def read_line(agent: Agent, call: Call) -> CommandLine:
     failed = call.marks.get(FAILED_TRIAL)
     if failed and failed.sees_secrets:
         alarm = "what it prints depends on a file that may hold secrets."
+    if not in_view and (not failed or failed.writes):
+        for secret in (path for each in placed for path in secrets_searched(agent, each, line)):
+            alarm = f"it searches {secret.name}, which usually holds secrets."
     from_git = printed_by_git(line, placed)
     if from_git and (guarded := first_guarded(agent, from_git)):
         alarm = f"git could print its own copy of {guarded.name}, which may hold secrets."
@@ -86,7 +90,7 @@ def printed_by_git(line: Line, commands: list[Placed]) -> list[Path] | None:
     found: list[Path] = []
     only_looking = all(looking.usually_looks(part.words) for part in line.written)
     for command in commands:
-        if command.words[0] == "git" and looking.usually_looks(command.words):
+        if command.words[0] == "git":
             folder, is_clear = git_folder(command), line.is_spelt_out(command.part)
             if only_looking and looking.may_start_programs(line):
                 printed = files_in_history(repository_top(folder) or folder)
@@ -157,11 +161,7 @@ def could_print_secrets(agent: Agent, command: Placed, in_view: Line | None) -> 
     if in_view:  # The view can hide a file, unless a rule is about reading in general.
         rules = [rule for rule in agent.shared(Settings).rules if rule.verdict != "allow"]
         return any(rule.text == "Read" for rule in rules)
-    if not looking.prints_unnamed_files(words):
-        return False
-    searched = [] if words[0] == "git" else looking.searched_folders(words)
-    folders = (Path(in_folder(command.folder, word)).resolve() for word in searched)
-    return has_guarded_files(agent) or any(secret_files(agent, folder) for folder in folders)
+    return looking.prints_unnamed_files(words) and has_guarded_files(agent)
 
 
 def is_excluded(agent: Agent, text: str) -> bool:

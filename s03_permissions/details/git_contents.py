@@ -6,11 +6,21 @@ from pathlib import Path
 
 from common.runtime.system.git import ask_git, repository_top
 from s03_permissions.details.git_programs import programs_named, submodules
-from s03_permissions.details.looking import cannot_write, prints_unnamed_files, without_git_options
+from s03_permissions.details.looking import (
+    cannot_write,
+    names,
+    prints_unnamed_files,
+    without_git_options,
+)
 
 SECONDS = 2  # for one listing
-PRINTS_TEXT = {"blame", "cat-file", "diff", "diff-tree", "grep", "show"}
-CAN_PRINT_A_PATCH = {"log", "reflog", "stash", "status", "rev-list"}
+PRINTS_TEXT = names("""archive blame cat-file diff diff-files diff-index diff-tree format-patch grep
+    range-diff show""")
+CAN_PRINT_A_PATCH = names("log reflog rev-list status whatchanged")
+ASKS_FOR_A_PATCH = re.compile(
+    r"(add|checkout|commit|reset|restore|stash) (-\w*[pv]|--patch|--verbose|show$)"
+)
+ONLY_COUNTS = names("--name-only --name-status --numstat --stat")
 SHAPES_THE_OUTPUT = re.compile(r"-[spU]|--(name-|graph|oneline|format|pretty|(num)?stat$|short)")
 ONLY_NAMES = "--name-only", "--no-renames", "--no-relative", "--format=", "-z"
 
@@ -20,6 +30,7 @@ def files_printed(folder: Path, words: list[str], is_clear: bool) -> list[Path] 
     name, *args = without_git_options(words)[1] or [""]
     top, known = repository_top(folder), is_clear and cannot_write(words)
     has_patch = name in CAN_PRINT_A_PATCH and (not known or prints_unnamed_files(words))
+    has_patch |= any(ASKS_FOR_A_PATCH.match(f"{name} {arg}") for arg in args)
     if not top or not folder.is_dir() or not (name in PRINTS_TEXT or has_patch):
         return []
     operands = [arg for arg in args if not arg.startswith("-")]
@@ -34,6 +45,8 @@ def files_printed(folder: Path, words: list[str], is_clear: bool) -> list[Path] 
         if not known or not all(":" in each for each in old_files) or programs_named(folder):
             return history_of(top)
         paths = [top / operand.rpartition(":")[2] for operand in old_files]
+        if ONLY_COUNTS & set(args) and not any(re.match("-[pU]", arg) for arg in args):
+            return paths
         if not old_files or old_files != operands:  # We run the same command, for the names alone.
             rest = [arg for arg in args if not SHAPES_THE_OUTPUT.match(arg)]
             listed = ask_git(folder, name, *ONLY_NAMES, *rest, seconds=SECONDS)
@@ -68,5 +81,5 @@ def files_in_history(top: Path) -> list[Path] | None:
 def history_of(top: Path) -> list[Path]:
     everything = "--objects", "--all", "--reflog", "--indexed-objects"
     listed = ask_git(top, "rev-list", *everything, seconds=SECONDS)
-    names = set(re.findall(r"(?m)^\w+ (.+)", listed))
-    return [top / name for name in names] + [p for sub in submodules(top) for p in history_of(sub)]
+    found = set(re.findall(r"(?m)^\w+ (.+)", listed))
+    return [top / name for name in found] + [p for sub in submodules(top) for p in history_of(sub)]

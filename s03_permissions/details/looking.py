@@ -138,13 +138,6 @@ def prints_unnamed_files(words: list[str]) -> bool:
     return words[0] in GREPS and any(re.match(r"-\w*[rd]|--(rec|di)", word) for word in words)
 
 
-def searched_folders(words: list[str]) -> list[str]:
-    """Where `grep -r` looks. An option that takes a value could make us misread its words."""
-    options = [word for word in words[1:] if word.startswith("-")]
-    is_simple = all(re.fullmatch(r"-[rnilIwEFhcov]+|--(in|ex)clude.*=.*", each) for each in options)
-    return ([word for word in words if word not in options][2:] if is_simple else []) or ["."]
-
-
 def without_git_options(words: list[str]) -> tuple[str, list[str]]:
     """The folder that -C names, and the words from git's own command on."""
     start, rest = "", words[1:]
@@ -161,7 +154,7 @@ def paths_in(words: list[str]) -> list[str]:
     operands = [arg for arg in args if not arg.startswith("-") or "--" in args]
     if name == "git" and operands[:1] == args[:1]:
         operands = operands[1:]
-    if name in GREPS and not any(re.match(r"-\w*[ef]|--(reg|f)", arg) for arg in args):
+    if name in (*GREPS, "jq") and not any(re.match(r"-\w*[ef]|--(reg|f)", arg) for arg in args):
         operands = operands[1:]  # The first one is the pattern.
     # In -nf.env, the file's name may start after any of the letters.
     joined = [a[at:] for a in args if re.match(r"-\w+[./].", a) for at in range(2, min(len(a), 9))]

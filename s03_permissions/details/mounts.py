@@ -41,6 +41,8 @@ class Sandbox:
             self.placeholders.add(settings)
             if settings not in self.decoys:
                 self.decoys[settings] = Path(tempfile.mkdtemp(prefix="oneloop-settings-"))
+            # Without this, `git clean` and `git stash -u` would fail to remove the folder.
+            (self.decoys[settings] / ".gitignore").write_text("*")
 
     def is_busy(self) -> bool:
         return any(process.poll() is None for process in self.running)

@@ -81,6 +81,8 @@ def close(agent: Agent) -> None:
     sandbox.tidy()
     if sandbox.temp:
         shutil.rmtree(sandbox.temp / CACHE.name, ignore_errors=True)
+    for decoy in sandbox.decoys.values():
+        (decoy / ".gitignore").unlink(missing_ok=True)
     for folder in filter(None, [sandbox.temp, *sandbox.decoys.values()]):
         if holds_anything(folder):  # A command may have moved the only copy of a file there.
             agent.display.note(f"What commands left in /tmp is kept in {folder}")

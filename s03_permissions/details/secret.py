@@ -26,8 +26,9 @@ NO_SECRET = re.compile(
     re.X | re.I,
 )
 SECRET_NAME = re.compile(
-    r"""SECRET | PASSW(OR)?D | PASSPHRASE | CREDENTIALS?$ | (TOKEN|_KEY|APIKEY)(_?(ID|BASE))?$
-    | (^|_)(PASS|PAT|AUTH|COOKIE|DSN|JWT)$ | _PWD$ | _TOKEN_ | WEBHOOK | CONNECTION_STRING""",
+    r"""^(?!GIT_CONFIG_KEY_).*( SECRET | PASSW(OR)?D | PASSPHRASE | CREDENTIALS?$ | WEBHOOK
+    | (TOKEN | (_|API)KEYS?) \d*(_|$|ID) | (PASS | _PWD? | (^|_)(PAT|AUTH|COOKIE|DSN|JWT)) \d*$
+    | CONNECTION_STRING )""",
     re.X | re.I,
 )
 SECRET_VALUE = re.compile(

@@ -23,6 +23,7 @@ class Scope:
 
     files: list[str]  # These are copied even if the project ignores them.
     whole: bool = False  # The call may change any file in the workspace.
+    moves_from: float = 0  # If the call runs `mv`: when it began.
     until: float = math.inf  # A change after this time is not the call's.
 
 
@@ -32,6 +33,7 @@ class Copies:
     def __init__(self) -> None:
         self.stamps: Snapshot = {}
         self.used = self.edition = -1
+        self.inodes: set[int] = set()  # of the files that we have copies of, once we need to know
 
     def load(self, db: Connection) -> None:
         """Another program may have changed the table, and so each change gives it a new edition."""
@@ -44,6 +46,7 @@ class Copies:
     def update(self, db: Connection, agent: Agent, scope: Scope) -> Iterator[Difference]:
         """Bring the copies up to date, and yield what has changed."""
         self.load(db)
+        self.inodes = set()
         now = snapshot(agent) if scope.whole else {}
         names = {*(differences(self.stamps, now) if scope.whole else ()), *scope.files}
         new_stamps: dict[str, Stamp | None] = {}
@@ -60,8 +63,8 @@ class Copies:
             wanted = name in scope.files or bool(before and before.data is not None)
             after = self.add(db, name, path, new, wanted) if new else None
             new_stamps[name] = to_keep(new, after) if new and after else None
-            if not old and name not in scope.files and self.was_ignored(name):
-                before = after and Content(None, after.mode)  # It may have been there all along.
+            if new and not old and name not in scope.files and self.is_old(name, new, scope):
+                before = Content(None, new.mode)  # It is the user's, so /undo must not remove it.
             if is_news(old, new, before, after) and not (new and new.times[0] > scope.until * 1e9):
                 yield path, before, after
         for name, stamp in new_stamps.items():
@@ -84,9 +87,15 @@ class Copies:
         db.execute("INSERT INTO copies VALUES (?, ?, ?, ?)", row)
         return content
 
-    def was_ignored(self, name: str) -> bool:
+    def is_old(self, name: str, stamp: Stamp, scope: Scope) -> bool:
+        """Whether a file that is new to us was in an ignored folder, or was moved here from one."""
         folders = (self.stamps.get(str(folder)) for folder in PurePosixPath(name).parents)
-        return any(stamp and stamp.ignored for stamp in folders)
+        if any(folder and folder.ignored for folder in folders):
+            return True
+        if stamp.is_folder or stamp.times[0] >= (scope.moves_from - 0.02) * 1e9:
+            return False
+        self.inodes = self.inodes or {s.inode for s in self.stamps.values() if not s.ignored}
+        return stamp.inode not in self.inodes
 
 
 def is_news(

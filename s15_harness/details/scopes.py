@@ -1,5 +1,6 @@
 """Which files a call may change, and what may still change them after the call has ended."""
 
+import time
 from contextlib import suppress
 
 from common.agent import Agent
@@ -29,8 +30,10 @@ def scope_of(agent: Agent, call: Call) -> Scope | None:
         # A hook may then format other files as well.
         return Scope(names, whole=has_hooks(Event("PostToolUse", agent, call)))
     if call.effect.kind == "command":
-        only_looks = IN_VIEW in call.marks or is_plain(parse(call.effect.target))
-        return None if only_looks else Scope([], whole=True)
+        if IN_VIEW in call.marks or is_plain(line := parse(call.effect.target)):
+            return None
+        moves = any(part.words[0] == "mv" for part in line.parts)
+        return Scope([], whole=True, moves_from=time.time() if moves else 0)
     return Scope([], whole=True) if call.name.startswith(CHANGE_FILES) else None
 
 

@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection, Row
 
@@ -33,7 +34,7 @@ VERSION_2 = [
     "ALTER TABLE changes ADD unsure INTEGER",  # It changed while no call of ours was running.
     "CREATE TABLE copies (name BLOB PRIMARY KEY, stamp TEXT, size INTEGER, data BLOB)",
     """CREATE TABLE calls (id TEXT PRIMARY KEY, turn TEXT, conversation TEXT, run TEXT,
-        files TEXT, whole INTEGER, seen REAL)""",
+        scope TEXT, seen REAL)""",
 ]
 TURNS = """SELECT turn, conversation, SUM(size) AS size FROM changes
            GROUP BY turn ORDER BY MAX(rowid) DESC"""
@@ -70,8 +71,8 @@ class Store:
         id, run = secrets.token_hex(8), self.agent.shared(Run)
         run.announce(self.agent.folders.store)
         whose = self.undo.turns[-1], conversation_of(self.agent), run.id
-        row = id, *whose, json.dumps(scope.files), scope.whole, time.time()
-        self.db.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        row = id, *whose, json.dumps([scope.files, scope.whole, scope.moves_from]), time.time()
+        self.db.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?)", row)
         self.undo.begun.add(self.undo.turns[-1])
         return id
 
@@ -81,7 +82,7 @@ class Store:
         for row in sorted(rows, key=lambda row: row["id"] != ended):
             is_watched = row["id"] in (ended, *self.undo.running.values())
             until = math.inf if is_watched else row["seen"] + MAX_UNWATCHED
-            scope = Scope(json.loads(row["files"]), row["whole"], until)
+            scope = replace(Scope(*json.loads(row["scope"])), until=until)
             self.conversations[row["turn"]] = row["conversation"]
             self.is_unsure = scope.whole and not is_watched
             try:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from datetime import datetime
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from s15_harness.details.undo_store import Store, Undo
 
 MAX_NAMED = 40
 NO_COPY = "/undo has no copy of what is ignored, very large or unreadable."
+PASSED_OVER = "This is an earlier turn. Later commands changed no file that /undo covers."
 HAS_A_GAP = (
     "Nothing was undone, because the latest turn's copies could not all be saved. "
     "Type /undo again for what was saved of that turn, or else for the turn before."
@@ -31,6 +33,12 @@ def latest_changes(agent: Agent, store: Store, name: str) -> tuple[str, dict[Pat
                 files = {p: c for p, c in files.items() if any(map(p.is_relative_to, named))}
             untouched = (content_of(path) == change.after for path, change in files.items())
             if files and (name or turn not in undo.tried or any(untouched)):
+                later = set(
+                    undo.turns[undo.turns.index(turn) + 1 :] if turn in undo.turns else undo.turns
+                )
+                if not name and later & undo.begun:
+                    agent.display.warn(PASSED_OVER)
+                undo.begun -= {turn, *later}
                 return turn, files
     return "", {}
 
@@ -59,7 +67,13 @@ class Report:
         return path.relative_to(self.agent.workspace) if inside else path
 
     def copy_of(self, path: Path) -> Path:
-        return self.folder / self.name_of(path).relative_to(self.name_of(path).anchor)
+        copy = self.folder / self.name_of(path).relative_to(self.name_of(path).anchor)
+        for folder in reversed(
+            copy.parents
+        ):  # The copy of a read-only folder is still to be filled.
+            if folder.is_relative_to(self.folder) and folder.is_dir() and not folder.is_symlink():
+                folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+        return copy
 
     def without_users_own(self, files: dict[Path, Change]) -> dict[Path, Change]:
         """With nobody to ask, nobody was at the keyboard to have changed them either."""
@@ -105,6 +119,8 @@ class Report:
             display.say(f"… and {len(more):,} more.")
         for line in self.warnings:
             display.warn(line)
-        display.note("Only the workspace's files are undone: no commit, and nothing outside.")
+        display.note(
+            "Only the workspace's files are undone: no commit, no branch, nothing outside."
+        )
         if self.restored:
             display.note(f"What /undo replaced is kept in {self.folder}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import posixpath
 import re
 import stat
@@ -27,6 +28,7 @@ SETS_TESTS_UP = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|pyproject\.toml"
     r"|(site|user)customize\.py|(GNUm|M|m)akefile|package\.json|Cargo\.toml|\w+\.config\.\w+)$"
 )
+CODE = re.compile(r"\.(py|[cm]?[jt]sx?|sh|rb|go|rs|java|kt|c|cpp|cs|php)$")
 MAX_HASHED = 10_000_000  # bytes; a bigger file is known by its size and time
 MAX_BASELINE = 200_000_000  # bytes
 VERSION = 1
@@ -39,9 +41,9 @@ def snapshot(agent: Agent) -> tuple[str, dict[str, str]]:
     return ask_git(agent.workspace, "rev-parse", "HEAD"), digests(agent, names)
 
 
-def stamps_of(agent: Agent) -> changes.Snapshot:
+def stamps_of(agent: Agent, folder: Path | None = None) -> changes.Snapshot:
     try:
-        return changes.snapshot(agent)
+        return changes.snapshot(agent, folder)
     except changes.TooManyFiles as error:
         raise Halt("misconfigured", str(error)) from None
 
@@ -89,11 +91,23 @@ def modules_in(check: str) -> set[str]:
 def depended_on(agent: Agent, check: str) -> dict[str, str]:
     words = words_in(check) | modules_in(check)
     folders = tuple(f"{word}/" for word in words)
+    stamps = stamps_of(agent)
+    # A folder of tests may be ignored, or outside the workspace. Its code counts all the same.
+    for name in [
+        *(name for name, stamp in stamps.items() if stamp.ignored),
+        *words - stamps.keys(),
+    ]:
+        if TEST.search(f"{name}/") and os.path.isdir(folder := agent.workspace / name):
+            inside = stamps_of(agent, folder.resolve()).items()
+            stamps |= {f"{name}/{inner}": stamp._replace(ignored=True) for inner, stamp in inside}
     found = [
         name
-        for name, stamp in stamps_of(agent).items()
+        for name, stamp in stamps.items()
         if SETS_TESTS_UP.search(name)
-        or (not stamp.ignored and (TEST.search(name) or name.startswith(folders)))
+        or (
+            (TEST.search(name) or name.startswith(folders))
+            and (not stamp.ignored or CODE.search(name))
+        )
     ]
     return digests(agent, [*found, *words])
 

@@ -123,19 +123,37 @@ def test_a_submodules_denied_file_asks(boxed, use, workspace):
 
 
 def test_an_approved_program_loads_it_but_trust_in_the_sandbox_reads_none(boxed, use, workspace):
-    write(workspace / ".env", "KEY=canary")
+    commit(workspace, ".env", "KEY=canary")
     write(workspace / "load.sh", '. ./.env; [ "$KEY" ] && echo loaded')
     write_settings(workspace, sandbox=TRUSTING)
     lines = "sh load.sh", "ls -la | sort", "grep -r KEY= .", "base64 .env"
+    lines += "mkdir -p a && grep -rn K .", "timeout 9 grep -r K", "grep -r K . | tee /tmp/found"
+    lines += "touch b; find . -type f | xargs cat", "touch b; cat $(find . -name '.e*')"
+    lines += "git format-patch -1 --stdout", "git add -p", "git commit --dry-run -av"
     loaded, listed, *others = use(boxed(), *map(bash, lines))
     assert loaded["content"].endswith("loaded") and ".env" in listed["content"]
     assert all(result["is_error"] for result in others)
+    lines = "grep -r K . --include=*.sh", "grep -rI K . --exclude=.env", "git show --stat"
+    lines += ("find . -name '*.sh' | xargs cat",)
+    results = use(boxed(), *(bash(f"touch b; {line}; true") for line in lines))
+    assert [r for r in results if r.get("is_error") or "STDERR" in r["content"]] == []
+
+
+def test_git_can_clear_away_untracked_files_in_the_sandbox(boxed, use, workspace):
+    lines = "git stash -uq && git stash pop -q", "git clean -fdq"
+    commit(workspace, "a.txt", "a")
+    agent = boxed("--permission-mode", "bypassPermissions")
+    results = use(agent, *(bash(f"touch b; {line}") for line in lines))
+    assert all(r["content"].startswith("exit=0") and "STDERR" not in r["content"] for r in results)
+    assert not (workspace / "b").exists()
 
 
 def test_secret_variables_stay_out_unless_the_settings_name_them(
     boxed, use, workspace, monkeypatch
 ):
     for name in "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "STRIPE_KEY", "DB_PASS":
+        monkeypatch.setenv(name, "canary")
+    for name in "STRIPE_KEY_LIVE", "API_KEYS", "GITHUB_TOKEN2", "DBPASS", "SMTP_PW":
         monkeypatch.setenv(name, "canary")
     monkeypatch.setenv("DATABASE_URL", "postgres://shop:canary@db.invalid/shop")
     monkeypatch.setenv("NPM_TOKEN", "wanted")

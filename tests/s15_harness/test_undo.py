@@ -109,6 +109,19 @@ def test_what_has_no_copy_is_named_and_never_removed(
     assert "no edit to undo" in typed(agent, "/undo")
 
 
+def test_a_file_that_was_moved_out_of_an_ignored_folder_is_not_removed(
+    agent, use, typed, workspace
+):
+    write(workspace / ".gitignore", "data/\n")
+    for name in "data/db", "data/other", "a":
+        os.utime(write(workspace / name, name), (9, 9))
+    use(agent, bash("mv data/db db; mv a b"))
+    use(agent, bash("rm data/other"))
+    said = typed(agent, "/undo")
+    assert "db is left as it is" in said and "This is an earlier turn" in said
+    assert sorted(tree(workspace)) == [".gitignore", "a", "data", "db"]
+
+
 def test_the_copies_have_a_limit_and_the_smallest_come_first(
     agent, use, typed, workspace, monkeypatch
 ):

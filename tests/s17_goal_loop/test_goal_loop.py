@@ -157,6 +157,16 @@ def test_a_changed_test_is_no_success_unless_the_user_agrees(
     assert respond(start(*FREE), f"/goal it works --check {check}").status == "finished"
 
 
+@pytest.mark.parametrize("folder", ["tests", "../tests"])
+def test_so_is_a_test_that_is_ignored_or_outside(run, api, workspace, folder):
+    write(workspace / ".gitignore", "tests/\n")
+    write(workspace / folder / "a.sh", "false")
+    api.script(bash(f"echo true > {folder}/a.sh"), "Done.")
+    check = f"cd {folder} && . ./a.sh"
+    code, said = run("--goal", "it works", "--check", check, "--max-rounds", "1")
+    assert code == 3 and f"what verifies it: {folder}/a.sh" in said
+
+
 def test_mending_the_code_and_adding_a_test_need_no_agreement(run, api, workspace):
     write(workspace / "a.py", "n = 1")
     write(workspace / "test_a.py", PASSES_AT_TWO)
