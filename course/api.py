@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
@@ -19,9 +19,11 @@ from common.runtime.wires.person import YOU, PersonWire
 from common.text import text_of
 from common.types import Halt, Overflow, SetupError
 from course.offline import rules, stream
-from course.offline.api import AS_JSON, AS_STREAM, Answer, refusal
+from course.offline.api import AS_JSON, AS_STREAM, Answer, HasLeft, refusal
 from course.offline.script import Failure, blocks_of
 from course.offline.server import serve
+
+READABLE = ("text", "thinking", "tool_use", "tool_result")
 
 
 class Relay(Display):
@@ -35,6 +37,12 @@ class Relay(Display):
         if piece:
             self.items.put(piece)
 
+    def next_item(self, has_left: HasLeft) -> str | Response | Failure:
+        while not has_left():
+            with suppress(Empty):
+                return self.items.get(timeout=0.1)
+        return Failure(400, "invalid_request_error", "The script left, so its request is dropped.")
+
 
 class LiveAPI:
     """Checks each request as the real API would, and lets a wire write the reply."""
@@ -43,9 +51,10 @@ class LiveAPI:
         self.wire, self.model, self.display = wire, model, display
         self.steps = self.tokens = 0
 
-    def respond(self, request: dict[str, Any]) -> Answer:
+    def respond(self, request: dict[str, Any], has_left: HasLeft) -> Answer:
         try:
             rules.check_request(request)
+            check_supported(request)
         except rules.Rejected as error:
             return self.refuse(Failure(400, "invalid_request_error", str(error)))
         relay, cancel = Relay(), Event()
@@ -54,11 +63,12 @@ class LiveAPI:
         sending = Request(for_a_wire(request), cancel, display)
         Thread(target=lambda: relay.items.put(self.send(sending)), daemon=True).start()
         words = ""
-        while isinstance(item := relay.items.get(), str):
+        while isinstance(item := relay.next_item(has_left), str):
             words += item
             if request.get("stream") and words.strip():
                 return 200, AS_STREAM, self.as_it_comes(words, relay, cancel)
         if isinstance(item, Failure):
+            cancel.set()
             return self.refuse(item)
         if request.get("stream"):
             return 200, AS_STREAM, stream.events(item, "", 0)
@@ -123,16 +133,30 @@ class LiveAPI:
         yield stream.closing(item, item["usage"])
 
 
+def check_supported(request: dict[str, Any]) -> None:
+    """The real API has more features. To ignore one in silence would give a wrong reply."""
+    if request.get("stop_sequences"):
+        raise rules.Rejected("stop_sequences: this server has none. Cut the text in your script")
+    if request.get("output_format") or "format" in (request.get("output_config") or {}):
+        cure = "Ask for JSON in the prompt, or give a tool that has that schema"
+        raise rules.Rejected(f"output_config.format: this server cannot hold a reply to it. {cure}")
+    blocks = [block for message in request["messages"] for block in blocks_of(message)]
+    blocks += [part for b in blocks if isinstance(b.get("content"), list) for part in b["content"]]
+    for kind in (block["type"] for block in blocks if block["type"] not in READABLE):
+        raise rules.Rejected(f"this server cannot read {kind} blocks. Send the words as text")
+
+
 def for_a_wire(request: dict[str, Any]) -> dict[str, Any]:
     """The API lets a script leave some fields out, or shorten them. Our wires expect them all."""
     messages = [{"role": m["role"], "content": blocks_of(m)} for m in request["messages"]]
     for block in (block for message in messages for block in message["content"]):
         if block["type"] == "tool_result":
             block.setdefault("content", "")
+    may_call = request.get("tool_choice", {}).get("type") != "none"
     return request | {
         "messages": messages,
         "system": text_of(request.get("system") or ""),
-        "tools": [{"description": ""} | tool for tool in request.get("tools", [])],
+        "tools": [{"description": ""} | tool for tool in request.get("tools", []) if may_call],
         "cache_control": {"type": "ephemeral"},  # Reading the whole history again is slow.
     }
 

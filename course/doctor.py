@@ -73,10 +73,15 @@ def check_endpoint(agent: Agent, config: Config | None = None) -> str:
     return f"{agent.model_id} answers at {endpoint.host}, from {endpoint.source}"
 
 
-def check_local_model(agent: Agent, config: Config) -> str:
+def use_local_model(agent: Agent, config: Config) -> LocalWire:
     wire = LocalWire(find_file(config.model_id, config.home), config.home)
     agent.model, agent.model_id = Model(wire=wire), config.model_id
     local.attach(agent, wire)
+    return wire
+
+
+def check_local_model(agent: Agent, config: Config) -> str:
+    wire = use_local_model(agent, config)
     agent.model.aside(agent, "Answer in one word.", "Say hello.")
     return f"{wire.file.name} answers, live on this machine"
 
@@ -93,11 +98,11 @@ def ollama_window(endpoint: Endpoint, model_id: str) -> int | None:
     return ollama.window(endpoint, model_id) if may_be_ollama else None
 
 
-def harmless_copies() -> list[Tool]:
-    """The finished agent's tools as a provider sees them. None of them does anything."""
-    build(finished := Agent())
+def harmless_copies(build: Callable[[Agent], None] = build) -> list[Tool]:
+    """An agent's tools as a provider sees them. None of them does anything."""
+    build(built := Agent())
     nothing, refusal = Effect("bookkeeping"), "This tool is switched off during the check."
-    tools = finished.tools.values()
+    tools = built.tools.values()
     return [replace(t, effect=lambda args: nothing, run=lambda *_: refusal) for t in tools]
 
 

@@ -18,7 +18,7 @@ from common.types import Block
 from course.evaluation.agents import DIRECT, UNATTENDED
 from course.evaluation.processes import run_process
 from course.exercises.checking import require
-from course.offline.api import Answer, OfflineAPI
+from course.offline.api import Answer, HasLeft, OfflineAPI
 from course.offline.script import Seen, Step, blocks_of
 from course.offline.server import serve
 
@@ -36,7 +36,7 @@ class TimedAPI(OfflineAPI):
         super().__init__()
         self.times: list[float] = []  # when each request came
 
-    def respond(self, request: dict[str, Any]) -> Answer:
+    def respond(self, request: dict[str, Any], has_left: HasLeft = lambda: False) -> Answer:
         self.times.append(time.monotonic())
         if len(self.times) > MAX_REQUESTS:  # Every request is now refused, which ends most loops.
             self.window = 0

@@ -1,21 +1,32 @@
 """`oneloop local`: install the runtime, get the model, and try it."""
 
 import importlib
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 from common.installed import VENV
+from common.ports import Display
 from common.runtime.display.terminal import Terminal
-from common.runtime.local.files import LOCAL, NAME, check_memory, default_file, gigabytes
+from common.runtime.local.files import (
+    LOCAL,
+    NAME,
+    OTHER_WAYS,
+    check_memory,
+    default_file,
+    gigabytes,
+)
 from common.runtime.start.config import Config, find_home
 from common.types import SetupError
-from course.doctor import Doctor
+from course.doctor import Doctor, harmless_copies, patient, use_local_model
 from course.launcher import venv
 from course.local import download as hub
+from s01_agent_loop.code import build as s01
 
 PACKAGES = ("gguf", "huggingface_hub", "psutil", "xllamacpp")
 NEXT = f"Now type a prompt of your own: python s01_agent_loop/code.py --model {LOCAL}"
@@ -23,7 +34,9 @@ NEXT = f"Now type a prompt of your own: python s01_agent_loop/code.py --model {L
 
 def get_local_model(yes: bool) -> int:
     terminal, home = Terminal(), find_home()
+    check_system()
     install_runtime()
+    check_processor()
     if not (file := default_file(home)).is_file():
         check_memory(hub.READY_MADE.size)
         home.mkdir(parents=True, exist_ok=True, mode=0o700)  # Conversations are private.
@@ -35,10 +48,39 @@ def get_local_model(yes: bool) -> int:
             return 130
         shutil.rmtree(folder)
     terminal.say(f"The model is in {file}")
-    if Doctor(terminal).check_model(Config(home, LOCAL, None)):
+    if Doctor(terminal).check_model(config := Config(home, LOCAL, None)):
         return 1
+    with terminal.waiting("reading s01's system prompt"):
+        read_ahead(config)
     terminal.say(NEXT, "bold")
     return 0
+
+
+def read_ahead(config: Config) -> None:
+    """The model saves what it has read, so the learner's first prompt gets a quick reply."""
+    with patient(Display()) as agent:
+        use_local_model(agent, config)
+        agent.add_tools(*harmless_copies(s01))
+        agent.max_steps = 1
+        agent.run("Say hello.")
+
+
+def check_system() -> None:
+    """The runtime has no ready-made package for these, and pip would try to compile one."""
+    if sysconfig.get_platform() == "win-arm64":
+        raise SetupError(f"The local model's runtime is not made for Windows on ARM. {OTHER_WAYS}")
+    mac = platform.mac_ver()[0]  # To a Python that was built long ago, any new macOS is 10.16.
+    if mac not in ("", "10.16") and tuple(map(int, mac.split("."))) < (13, 3):
+        raise SetupError(f"The local model needs macOS 13.3, and this is {mac}. {OTHER_WAYS}")
+
+
+def check_processor() -> None:
+    import numpy  # It comes with the runtime, and knows the processor on every system.
+
+    features = numpy.show_config(mode="dicts")["SIMD Extensions"]
+    has_avx2 = {"AVX2", "X86_V3"} & {*features["baseline"], *features.get("found", [])}
+    if platform.machine().lower() in ("x86_64", "amd64") and not has_avx2:
+        raise SetupError(f"The local model needs a processor with AVX2. {OTHER_WAYS}")
 
 
 def install_runtime() -> None:

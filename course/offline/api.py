@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import Lock
 from typing import Any
 
@@ -16,6 +16,7 @@ from course.offline.script import Failure, Reply, Seen, Step, blocks_of
 
 # The reserved name .invalid can never lead to a real host.
 ENDPOINT = Endpoint("http://offline-api.invalid", "none", "the demo")
+HasLeft = Callable[[], bool]  # whether the client has given up waiting
 Answer = tuple[int, dict[str, str], Iterator[bytes]]  # an HTTP status, the headers and the body
 AS_JSON, AS_STREAM = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
 
@@ -59,7 +60,7 @@ class OfflineAPI:
 
         return Model(ENDPOINT, httpx2.MockTransport(handle))
 
-    def respond(self, request: dict[str, Any]) -> Answer:
+    def respond(self, request: dict[str, Any], has_left: HasLeft = lambda: False) -> Answer:
         """Answer one POST to /v1/messages."""
         self.requests.append(request)
         try:

@@ -65,6 +65,9 @@ def check_parameters(request: dict[str, Any]) -> None:
         raise Rejected("tool_choice: this model cannot be forced to call a tool")
     if request.get("thinking", {}).get("type") in ("enabled", "disabled"):
         raise Rejected("thinking: this model only thinks adaptively")
+    system = request.get("system") or []
+    if not isinstance(system, str) and not all(isinstance(b, dict) and "text" in b for b in system):
+        raise Rejected('system: must be text, or a list of {"type": "text", "text": ...} blocks')
     names = [tool["name"] for tool in request.get("tools", [])]
     for index, tool in enumerate(request.get("tools", [])):
         if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]) or names.count(tool["name"]) > 1:

@@ -1,20 +1,21 @@
 """An API of ours behind a real socket, which only this machine can reach."""
 
 import json
+import select
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Protocol
 
-from course.offline.api import Answer, refusal
+from course.offline.api import Answer, HasLeft, refusal
 from course.offline.script import Failure
 
 MAX_REQUEST = 32_000_000  # bytes, as in the real API
 
 
 class API(Protocol):
-    def respond(self, request: dict[str, Any]) -> Answer: ...
+    def respond(self, request: dict[str, Any], has_left: HasLeft) -> Answer: ...
 
 
 class Server(ThreadingHTTPServer):
@@ -61,7 +62,11 @@ class Handler(BaseHTTPRequestHandler):
             request = dict(json.loads(body))
         except (ValueError, TypeError, RecursionError):
             return refusal(Failure(400, "invalid_request_error", "The body must be a JSON object."))
-        return self.server.api.respond(request)
+        return self.server.api.respond(request, self.has_left)
+
+    def has_left(self) -> bool:
+        """A client that waits for its answer sends nothing more, so anything new is its goodbye."""
+        return bool(select.select([self.connection], [], [], 0)[0])
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -11,8 +11,8 @@ from common.ports import Display
 from common.runtime.local.calls import write_call
 from course.api import serving
 from tests.common.local.conftest import llama, memory  # noqa: F401
-from tests.helpers import ROOT
-from tests.machine import posix
+from tests.helpers import ROOT, need
+from tests.machine import HAS_SOCKETS, posix
 
 ASK = {"model": "any", "max_tokens": 100, "messages": [{"role": "user", "content": "Hi"}]}
 BASH = {"name": "bash", "input_schema": {"type": "object", "properties": {"command": {}}}}
@@ -54,6 +54,45 @@ def test_a_bad_history_and_a_wrong_key_are_refused(client):
         client.messages.create(**ASK | {"messages": [{"role": "user", "content": orphan}]})
     with pytest.raises(anthropic.AuthenticationError):
         client.with_options(api_key="guessed").messages.create(**ASK)
+
+
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "x"}}
+
+
+@pytest.mark.parametrize(
+    "cause, more",
+    [
+        ("stop_sequences", {"stop_sequences": ["END"]}),
+        ("output_config", {"output_config": {"format": {"type": "json_schema", "schema": {}}}}),
+        ("document blocks", {"messages": [{"role": "user", "content": [DOCUMENT]}]}),
+        ("system: must be", {"system": ["Be brief."]}),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(client, cause, more):
+    with pytest.raises(anthropic.BadRequestError, match=cause):
+        client.messages.create(**ASK | more)
+
+
+def test_tool_choice_none_gives_no_call(client):
+    reply = client.messages.create(**ASK, tools=[BASH], tool_choice={"type": "none"})
+    assert [block.type for block in reply.content] == ["text"]
+
+
+def test_the_request_of_a_script_that_has_left_is_dropped():
+    need(HAS_SOCKETS, "sockets")
+    asked = []
+
+    class Person(Display):
+        def read(self, show, label, cancel, suggest=None):
+            asked.append(cancel)
+            return "For the second." if len(asked) > 1 else (None if cancel.wait(20) else "Late.")
+
+    with serving("you", Person()) as (_, found):
+        url, key = found["ANTHROPIC_BASE_URL"], found["ANTHROPIC_API_KEY"]
+        client = anthropic.Anthropic(base_url=url, api_key=key, max_retries=0)
+        with pytest.raises(anthropic.APITimeoutError):
+            client.messages.create(**ASK, timeout=1)
+        assert client.messages.create(**ASK, timeout=10).content[0].text == "For the second."
 
 
 @posix

@@ -100,7 +100,9 @@ class Engine:
         draft = self.cache / f"{secrets.token_hex(8)}.tmp"  # Another program may read `held` now.
         with suppress(httpx2.HTTPStatusError, OSError):  # With a full disk, we only lose speed.
             self.post("/slots/0?action=save", filename=draft.name)
-            draft.replace(self.held)
+            if draft.stat().st_size <= MAX_CACHE:  # A larger one would push out all the others.
+                draft.replace(self.held)
+            draft.unlink(missing_ok=True)
             total = 0
             for file in sorted(self.cache.iterdir(), key=lambda file: -file.stat().st_mtime):
                 if (total := total + file.stat().st_size) > MAX_CACHE:

@@ -12,6 +12,7 @@ NAME = "SmolLM3-3B.gguf"
 CARRIED = ROOT / "models" / NAME  # only in a folder that `run.py pack` has made
 WORKING_MEMORY = 1_300_000_000  # bytes that a model needs beyond the size of its file
 GET_IT = f"Run `{ONELOOP} local` once."
+OTHER_WAYS = f"Use `--model you`, or choose a hosted model with `{ONELOOP} setup`."
 
 
 def is_local(model_id: str) -> bool:
@@ -37,12 +38,11 @@ def find_file(model_id: str, home: Path) -> Path:
 def check_memory(file_size: int) -> None:
     import psutil
 
-    needed, free = file_size + WORKING_MEMORY, psutil.virtual_memory().available
-    if free < needed:
-        raise SetupError(
-            f"The model needs {gigabytes(needed)} of memory, and {gigabytes(free)} is free. "
-            f"Close other programs, or choose a hosted model with `{ONELOOP} setup`."
-        )
+    # What is free now says little, because a system can compress or swap out other programs.
+    needed, total = file_size + WORKING_MEMORY, psutil.virtual_memory().total
+    if total < needed:
+        has = f"{gigabytes(needed)} of memory, and this machine has {gigabytes(total)}"
+        raise SetupError(f"The model needs {has}. {OTHER_WAYS}")
 
 
 def gigabytes(size: int) -> str:

@@ -23,6 +23,14 @@ def main() -> None:
     params.fit_params = params.warmup = False  # Both are trial runs, which delay each start.
     # llama.cpp rearranges the weights for the processor. A mapped file would be a second copy.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    params.n_ctx_checkpoints = 4  # Some kinds of model would keep 32 copies of their state.
+    if sys.platform == "linux" and (cores := len(os.sched_getaffinity(0))) != os.cpu_count():
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
+    # A reply that repeats eight tokens of the prompt is probably copying, as when it rewrites a
+    # file. So the next tokens are guessed, and the model checks them all in one pass.
+    guessing = params.speculative
+    guessing.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+    guessing.ngram_simple.size_n, guessing.ngram_simple.size_m = 8, 48
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
     sys.stdin.read()

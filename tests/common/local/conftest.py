@@ -28,7 +28,7 @@ class FakeModel:
 
 @pytest.fixture
 def memory(monkeypatch):
-    memory = SimpleNamespace(available=10**10)
+    memory = SimpleNamespace(total=10**10)
     monkeypatch.setitem(sys.modules, "psutil", SimpleNamespace(virtual_memory=lambda: memory))
     return memory
 

@@ -19,7 +19,9 @@ from course.local import command, download
 from tests.helpers import ROOT, write
 
 OPEN_BOX = write_call({"name": "open_box", "input": {"number": 7}}, code_blocks=False)
-MODEL = json.dumps(["Hello.", OPEN_BOX, "A lemon."]).encode()  # what fake_llama.py will say
+MODEL = json.dumps(
+    ["Hello.", OPEN_BOX, "A lemon.", "Hello."]
+).encode()  # what fake_llama.py will say
 PINNED = f"/{download.READY_MADE.repository}/resolve/{download.READY_MADE.revision}/"
 
 
@@ -52,6 +54,9 @@ def hub(monkeypatch, llama):
         monkeypatch.setenv("HF_TOKEN", "canary")
         monkeypatch.setattr(download, "READY_MADE", pinned(download.READY_MADE, MODEL))
         monkeypatch.setattr(command, "PACKAGES", ())
+        hub.processor = {"baseline": ["X86_V2"], "found": ["X86_V3"]}
+        numpy = SimpleNamespace(show_config=lambda mode: {"SIMD Extensions": hub.processor})
+        monkeypatch.setitem(sys.modules, "numpy", numpy)
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         yield hub
         hub.shutdown()
@@ -66,6 +71,14 @@ def test_it_downloads_the_pinned_file_with_no_token_and_tries_it(hub, llama, one
     assert oneloop("local")[0] == 0 and len(hub.asked) == 1
 
 
+def test_it_reads_ahead_what_s01_will_send(hub, llama, oneloop):
+    assert oneloop("local", "--yes")[0] == 0
+    llama.script("Hi.")
+    code, out = oneloop("run", "s01", "--model", "local", "--output-format", "json", "-p", "Hi")
+    usage = json.loads(next(line for line in out.splitlines() if line.startswith("{")))["usage"]
+    assert code == 0 and usage["input_tokens"] < usage["cache_read_input_tokens"] / 5
+
+
 @pytest.mark.parametrize("typed", ["", "\n", "no\n"])
 def test_nothing_is_downloaded_without_a_yes(hub, oneloop, monkeypatch, typed):
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
@@ -76,8 +89,18 @@ def test_nothing_is_downloaded_without_a_yes(hub, oneloop, monkeypatch, typed):
 def test_the_disk_and_the_memory_are_checked_first(hub, oneloop, memory, monkeypatch):
     monkeypatch.setattr(command.shutil, "disk_usage", lambda path: SimpleNamespace(free=1))
     assert "ONELOOP_HOME" in oneloop("local", "--yes")[1]
-    memory.available = 1
+    memory.total = 1
     assert "of memory" in oneloop("local", "--yes")[1] and not hub.asked
+
+
+def test_a_machine_that_cannot_run_it_is_told_before_the_download(hub, oneloop, monkeypatch):
+    del hub.processor["found"]
+    monkeypatch.setattr("platform.machine", lambda: "AMD64")
+    assert "AVX2" in oneloop("local", "--yes")[1]
+    monkeypatch.setattr("platform.mac_ver", lambda: ("12.7.6",))
+    assert "macOS 13.3" in oneloop("local", "--yes")[1]
+    monkeypatch.setattr("sysconfig.get_platform", lambda: "win-arm64")
+    assert "Windows on ARM" in oneloop("local", "--yes")[1] and not hub.asked
 
 
 def test_a_download_goes_on_from_where_it_stopped(hub, llama, oneloop):

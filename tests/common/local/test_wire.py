@@ -216,8 +216,8 @@ def test_each_reason_not_to_start_gets_one_line_with_its_cure(llama, memory, one
     assert "local` once" in said() and "Check the path" in said("local:none.gguf")
     write(llama.file, "GGUF, cut short")
     assert "is damaged" in said() and "local --remove" in said()
-    memory.available = 10**8
-    assert "0.1 GB is free" in said()
+    memory.total = 10**8
+    assert "has 0.1 GB" in said()
     monkeypatch.setattr(files, "find_spec", lambda name: None)
     assert "runtime is not installed" in said()
     assert "apt install libgomp1" in files.why_it_stopped(llama.file, "ImportError: libgomp.so.1")
@@ -250,3 +250,11 @@ def test_a_question_that_names_a_server_is_not_sent_to_bash(local, workspace):
     agent = local(write_call(ask, code_blocks=False), "Sorry.", flags=flags, build=s17)
     agent.run("How many apples are in the warehouse?")
     assert notes(agent) == ["[Call a tool now.]"] and "one of: apple," in str(agent.messages)
+
+
+def test_a_prompt_too_large_to_save_leaves_the_other_saved_prompts(llama, oneloop, monkeypatch):
+    monkeypatch.setattr("common.runtime.local.engine.MAX_CACHE", 100)
+    llama.script("Hello.")
+    other = write(llama.file.parent / "cache/other.bin", "saved")
+    assert oneloop("run", "s01", *PLAIN, "-p", "Hi")[0] == 0
+    assert list(other.parent.iterdir()) == [other]
