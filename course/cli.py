@@ -25,6 +25,10 @@ ABOUT = f"""Run, compare and practise the chapters. With no command, start the f
 this folder; it takes the flags that `{ONELOOP} run s17 --help` lists."""
 
 
+def percentage(text: str) -> float:
+    return float(text.removesuffix("%"))
+
+
 def parser() -> ArgumentParser:
     top = ArgumentParser(prog=ONELOOP.replace("%", "%%"), description=ABOUT)
     top.add_argument("--version", action="store_true", help="print the version")
@@ -76,12 +80,17 @@ def parser() -> ArgumentParser:
     add("-o", "--output", type=Path, metavar="FILE", help="default: trace-ID.html")
 
     add = commands.add_parser("eval", help="score agents on tasks").add_argument
-    tasks = "a task's folder, a folder of tasks, `tuning`, `unseen`, a chapter, or a bundled task"
+    tasks = (
+        "a task's folder, a folder of them, a .jsonl file, `tuning`, `unseen`, a chapter or a task"
+    )
     add("tasks", nargs="*", metavar="TASKS", help=f"{tasks} (default: all that are bundled)")
     agent = 'a chapter with any flags, as in "s02 --with mine.py", or a Python file that takes -p'
     add("--agent", action="append", metavar="A", help=f"{agent}; repeat it to compare")
     add("--model", metavar="M", help="default: MODEL_ID")
     add("--runs", type=positive, default=1, metavar="N", help="of each task (default: 1)")
+    add("--jobs", type=positive, default=1, metavar="N", help="runs at once (default: 1)")
+    lowest = "exit with 1 if any agent passes a smaller share"
+    add("--at-least", type=percentage, default=0, metavar="PERCENT", help=lowest)
     add("--seconds", type=float, default=300, metavar="S", help="for one run (default: 300)")
     add("--max-cost", type=float, metavar="DOLLARS", help="a budget for all the runs together")
     add("--max-tokens", type=positive, metavar="N", help="the same, in tokens")

@@ -56,6 +56,8 @@ def open_agent(
     argv = shlex.split(flags) if isinstance(flags, str) else [str(flag) for flag in flags]
     argv += ["--continue"] if resume is True else [f"--resume={resume}"] if resume else []
     options = parse(agent, argv).options
+    if os.environ.get("ONELOOP_YES") == "1" and hasattr(options, "permission_mode"):
+        options.permission_mode = options.permission_mode or "bypassPermissions"  # as `eval` asks
     model, model_id = find_model(model, options.model, options.provider)
     home = find_home()
     with opened(

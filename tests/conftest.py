@@ -53,6 +53,7 @@ def home(tmp_path, monkeypatch):
         "NO_COLOR",
         "FORCE_COLOR",
         "CLAUDE_CONFIG_DIR",
+        "ONELOOP_YES",
     ):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "user").mkdir()

@@ -27,7 +27,8 @@ state tools workspace"""
 FLAGS = """-p --demo --break --step --mine --workspace --provider --model --max-steps
 --max-wait --output-format --continue --resume --permission-mode --trust --sandbox
 --context-window --max-cost --max-tokens --workflow --workflow-status --workflow-resume
---workflow-cancel --worker --workflows --arg --goal --check --max-rounds --with --aids"""
+--workflow-cancel --worker --workflows --arg --goal --check --max-rounds --with --aids
+--may-change-tests"""
 SLASH_COMMANDS = """! /clear /compact /context /cost /cron /goal /help /jobs /mcp /memory /mode
 /permissions /tasks /team /todo /undo /workflows /diff /init /model /output /resume"""
 TOOLS = """bash(command,timeout) read_file(path,offset,limit) write_file(path,content)

@@ -13,8 +13,9 @@ from typing import Any
 
 from common.installed import ROOT
 from common.ports import Display
+from common.runtime.formats.known import read_known
 from common.runtime.local.files import LOCAL, find_file, is_local
-from common.runtime.start.config import MODEL, PROVIDER, Config, load_config
+from common.runtime.start.config import MODEL, PROVIDER, URL, Config, load_config
 from common.runtime.start.launch import prepare, store_for
 from common.runtime.start.with_files import files_named
 from common.runtime.system.commands import without_keys
@@ -23,7 +24,10 @@ from common.types import SetupError
 from course.api import serving
 from course.chapters import find_chapter
 from course.evaluation.bundled import PLAIN_GIT
-from course.evaluation.processes import Confinement, last_line, run_process
+from course.evaluation.confine import NO_ANSWER
+from course.evaluation.meter import metered
+from course.evaluation.processes import APART, Confinement, last_line, run_process
+from course.evaluation.records import Record, read_conversations
 from course.start.cli import choose_model
 
 CONFINE = Path(__file__).with_name("confine.py")
@@ -36,14 +40,10 @@ DIRECT = {"no_proxy": f"127.0.0.1,{os.environ.get('no_proxy', os.environ.get('NO
 
 @dataclass(frozen=True)
 class Attempt:
-    """What an agent reports of one run. A Python file reports no cost."""
-
     status: str  # a turn's status, or "timeout" or "crashed"
     said: str  # its answer, or else why it has none
-    steps: int | None = None
-    tokens: int | None = None
-    cost: float | None = None
-    conversation: str | None = None
+    record: Record
+    conversation: str | None
 
 
 @dataclass(frozen=True)
@@ -87,65 +87,81 @@ def find_candidate(name: str, model_id: str | None) -> Candidate:
 def run_chapter(
     agent: Candidate, prompt: str, workspace: Path, walls: Confinement, limits: dict[str, Any]
 ) -> Attempt:
-    """The agent stays outside the sandbox, to reach its model. Its commands go inside."""
+    """The agent needs its model, so only its commands lose the network."""
     given = limits | {"sandbox": walls.sandbox, "hidden": [str(path) for path in walls.hidden]}
     argv = [sys.executable, "-P", "-m", "course", "run", *agent.words, "--model", agent.model_id]
     argv += ["--with", str(CONFINE), "--evaluation", json.dumps(given)]
     argv += ["--workspace", str(workspace), "--output-format", "json", "-p", ""]
-    ended = run_process(
-        argv, Path.cwd(), environment(os.environ), prompt, limits["seconds"] + GRACE
-    )
+    argv[:0] = walls.around_a_chapter(agent.files)
+    env, seconds = environment(os.environ, ROOT), limits["seconds"] + GRACE
+    ended = run_process(argv, Path.cwd(), env, prompt, seconds, walls.stop)
+
+    folder = store_for(workspace, walls.home) / "conversations"
+    known = read_known(walls.home)
+    if is_local(agent.model_id):
+        known.prices[agent.model_id] = 0, 0
+    record = read_conversations(folder.rglob("*.jsonl"), known)
+    conversation = next((file.stem for file in folder.glob("*.jsonl")), None)
     with suppress(ValueError, LookupError, TypeError):
         report = json.loads(ended.stdout.splitlines()[-1])
-        return Attempt(
-            "timeout" if report["status"] == "cancelled" else report["status"],
-            report["result"],
-            steps=report["num_turns"],
-            tokens=sum(report["usage"].values()),
-            cost=report["total_cost_usd"],
-            conversation=report["session_id"],
-        )
-    saved = next(store_for(workspace, walls.home).glob("conversations/*.jsonl"), None)
+        status = "timeout" if report["status"] == "cancelled" else report["status"]
+        return Attempt(status, report["result"], record, conversation)
     status = {None: "timeout", 2: "misconfigured"}.get(ended.exit_code, "crashed")
-    return Attempt(status, last_line(ended.stderr), conversation=saved.stem if saved else None)
+    return Attempt(status, last_line(ended.stderr), record, conversation)
 
 
 def run_file(
     agent: Candidate, prompt: str, workspace: Path, walls: Confinement, limits: dict[str, Any]
 ) -> Attempt:
     """We cannot reach into this agent, so all of it goes in the sandbox, with the network."""
-    home, shown = workspace.parent / "state", [agent.files[0].parent]
+    home, shown = workspace.parent / "state", [agent.files[0].parent, agent.files[0]]
     home.mkdir()
     env = environment(without_keys()) | {"ONELOOP_HOME": str(home), MODEL: agent.model_id}
     env |= UNATTENDED | DIRECT
-    steps = tokens = None
+    record, meter = Record(read_known(walls.home)), None
     with ExitStack() as stack:
-        api = None
         if is_local(agent.model_id):  # Our library loads the file, and the SDK calls the API.
             shown.append(model := find_file(agent.model_id, walls.home))
-            api, variables = stack.enter_context(serving(agent.model_id, Display()))
-            env |= variables | {MODEL: f"{LOCAL}:{model}"}
+            env |= stack.enter_context(serving(agent.model_id, Display()))[1]
+            env[MODEL] = f"{LOCAL}:{model}"
+            record.known.prices[env[MODEL]] = 0, 0
+            meter = stack.enter_context(metered(env[URL], record))
+            env[URL] = meter.url
         elif endpoint := agent.config.endpoint:  # It gets this one key, and no other.
-            provider, key = endpoint.provider, endpoint.key or "none"
-            env |= {provider.url_variable: endpoint.url, provider.key_variable: key}
+            provider, meter = endpoint.provider, stack.enter_context(metered(endpoint.url, record))
+            env |= {provider.url_variable: meter.url, provider.key_variable: endpoint.key or "none"}
             env[PROVIDER] = provider.name
         sandbox = walls.around(workspace, shown, "--share-net", "--bind", str(home), str(home))
-        argv = [*sandbox, sys.executable, *agent.words, "-p", prompt]
-        ended = run_process(argv, workspace, env, "", limits["seconds"])
-    if api and api.steps:
-        steps, tokens = api.steps, api.tokens
+        argv = [*sandbox, sys.executable, "-P", str(APART / "start_agent.py"), *agent.words]
+        ended = run_process(
+            [*argv, "-p", prompt], workspace, env, "", limits["seconds"], walls.stop
+        )
+        silence = meter.longest_silence() if meter and not is_local(agent.model_id) else 0
 
-    conversation = None
-    for file in home.glob("projects/*/conversations/*.jsonl"):  # if it uses our library
-        if file.resolve().is_relative_to(home):
-            (kept := walls.home / file.relative_to(home)).parent.mkdir(parents=True, exist_ok=True)
-            conversation = shutil.copyfile(file, kept).stem
+    saved = keep_conversations(home, walls.home)
+    if saved:  # It uses our library, which knows more than the meter does.
+        record = read_conversations(saved, record.known)
+    conversation = next((file.stem for file in saved if file.parent.name == "conversations"), None)
+    if meter and meter.failure:
+        return Attempt("failed", meter.failure, record, conversation)
+    if ended.exit_code is None and silence > limits["seconds"] / 2:
+        return Attempt("failed", NO_ANSWER, record, conversation)
     status = {None: "timeout", 0: "finished"}.get(ended.exit_code, "crashed")
     said = ended.stdout if status == "finished" else last_line(ended.stderr)
-    return Attempt(status, said, steps, tokens, conversation=conversation)
+    return Attempt(status, said, record, conversation)
 
 
-def environment(inherited: Mapping[str, str]) -> dict[str, str]:
+def keep_conversations(scratch: Path, home: Path) -> list[Path]:
+    kept = []
+    for file in scratch.glob("projects/*/conversations/**/*.jsonl"):
+        if file.resolve().is_relative_to(scratch):
+            (copy := home / file.relative_to(scratch)).parent.mkdir(parents=True, exist_ok=True)
+            kept.append(shutil.copyfile(file, copy))
+    return kept
+
+
+def environment(inherited: Mapping[str, str], *more_paths: Path) -> dict[str, str]:
+    """`more_paths` are more folders that Python imports from."""
     env = {name: value for name, value in inherited.items() if not name.startswith("GIT_")}
-    paths = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(ROOT)]))
+    paths = os.pathsep.join(filter(None, [*map(str, more_paths), env.get("PYTHONPATH")]))
     return env | VARIABLES | {"PYTHONPATH": paths}

@@ -1,18 +1,26 @@
 """The last `--with` file of each run of a chapter. It sets the agent up to work with no user."""
 
 import json
+import os
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from threading import Timer
 
 from common.agent import Agent
-from common.types import Block, Halt, Message, Outcome, Turn
+from common.runtime.local.files import is_local
+from common.tools import Call, failure
+from common.types import Block, Halt, Message, Outcome, Output, Turn
+from course.evaluation.processes import APART
 from course.start.workspace import lend_python
+from s02_tool_use.idea import in_reach, real_path
 from s03_permissions.details import sandbox
 from s03_permissions.details.mounts import Sandbox
 from s03_permissions.details.protected import secret_paths
 from s03_permissions.details.settings import Settings
+
+NO_ANSWER = "the provider gave no reply for over half of the run's time"
 
 
 def build(agent: Agent) -> None:
@@ -22,6 +30,7 @@ def build(agent: Agent) -> None:
         agent.on_close.append(sandbox.close)
         agent.warnings.pop("unchecked", None)
     agent.on_start = [before_the_rest, *agent.on_start, after_the_rest]
+    agent.around_tool.insert(0, stay_in_the_task)
     agent.around_model.append(note_halt)
     agent.around_turn.append(assign_blame)
 
@@ -32,6 +41,9 @@ def before_the_rest(agent: Agent) -> None:
     # The user's own settings would skew a score.
     agent.folders.user_home = agent.workspace.parent / "home"
     lend_python(agent, agent.workspace.parent / "bin")
+    os.chdir(agent.workspace)  # A tool of the user's own may write to a relative path.
+    agent.env["PYTHONPATH"] = str(APART)
+    agent.folders.readable.append(APART)
     options.sandbox = "on" if given["sandbox"] else "off"
     usual_mode = "acceptEdits" if given["sandbox"] else "bypassPermissions"
     options.permission_mode = getattr(options, "permission_mode", None) or usual_mode
@@ -55,6 +67,14 @@ def after_the_rest(agent: Agent) -> None:
                 agent.run(prompt)
 
 
+def stay_in_the_task(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """No mode lets a file tool out of the task's folder, where the check could be reached."""
+    kind = call.effect.kind
+    if kind in ("read", "edit") and not in_reach(agent, real_path(agent, call.effect.target), kind):
+        return failure(PermissionError(f"this call was not run: stay in {agent.workspace}."))
+    return inner(call)
+
+
 def start_afresh(agent: Agent) -> None:
     """End a conversation as a user would. The next one shares its file, to make one trace."""
     for leave in agent.on_leave:
@@ -70,11 +90,16 @@ class Halts(list[Halt]):
 def note_halt(
     agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
 ) -> list[Block]:
+    began = time.monotonic()
     try:
         return inner(messages)
     except Halt as halt:
+        waited = time.monotonic() - began > agent.options.evaluation["seconds"] / 2
+        is_silent = waited or not agent.conversation.steps
+        if halt.reason == "cancelled" and is_silent and not is_local(agent.model_id):
+            halt = Halt("failed", NO_ANSWER)
         agent.shared(Halts).append(halt)
-        raise
+        raise halt from None
 
 
 def assign_blame(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:

@@ -1,7 +1,9 @@
 """A line for each run, and the table of scores."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 from statistics import mean
 
 from common.installed import ONELOOP
@@ -10,26 +12,51 @@ from common.text import clip_line, count
 from course.evaluation.runs import Run
 
 Z = 1.96  # for a 95% interval
+SURE = 0.05  # A difference is sure if luck would give it less often than this.
 
 
 def progress_line(run: Run) -> str:
     verdict = "pass" if run.passed else "FAIL" if run.counted else "not counted"
     line = f"{verdict}  {run.task}  {run.agent}  {run.seconds:.0f} s  {run.conversation or ''}"
-    return f"{line.rstrip()}  {clip_line(run.problem or run.check, 200)}".rstrip()
+    refused = f"  (refused: {', '.join(run.refused)})" if run.refused else ""
+    return f"{line.rstrip()}  {clip_line(run.problem or run.check, 200)}".rstrip() + refused
 
 
 def interval(runs: Sequence[Run]) -> tuple[float, float]:
     """Wilson's interval for the share of runs that pass.
 
     Repeats of one task tend to agree, so they are not new evidence about other tasks. That is why
-    the sample's size is the number of tasks. With only one task, the interval is about that task.
+    the sample's size is the number of tasks.
     """
-    tasks = len({run.task for run in runs})
-    size, share = tasks if tasks > 1 else len(runs), mean(run.passed for run in runs)
+    size, share = len({run.task for run in runs}), mean(run.passed for run in runs)
     middle = share + Z**2 / (2 * size)
     spread = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
     scale = 1 + Z**2 / size
     return max(0, (middle - spread) / scale), min(1, (middle + spread) / scale)
+
+
+def comparison(first: str, second: str, runs: Sequence[Run]) -> str:
+    """A sign test. A task on which both do equally well says nothing about which is better."""
+
+    def shares(agent: str) -> dict[str, float]:
+        own = [run for run in runs if run.agent == agent and run.counted]
+        return {
+            task: mean(r.passed for r in own if r.task == task) for task in {r.task for r in own}
+        }
+
+    old, new = shares(first), shares(second)
+    gaps = [new[task] - old[task] for task in old.keys() & new.keys()]
+    better, worse = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+    as_uneven = sum(math.comb(better + worse, n) for n in range(min(better, worse) + 1))
+    luck = min(1, 2 * as_uneven / 2 ** (better + worse))
+    counts = (
+        f"Task by task, {second} did better than {first} on {better}, worse on {worse}, "
+        f"and the same on {len(gaps) - better - worse}."
+    )
+    if luck >= SURE:
+        return f"{counts} The difference is not sure: it could well be luck (p = {luck:.2f})."
+    winner = second if better > worse else first
+    return f"{counts} The difference is sure: {winner} is better on such tasks (p = {luck:.2g})."
 
 
 def row(agent: str, runs: Sequence[Run]) -> list[str]:
@@ -58,6 +85,11 @@ def show_table(runs: Sequence[Run], display: Display) -> None:
     display.say()
     display.note("Steps, tokens, cost and seconds are means for one run.")
     display.note("The interval is the range in which the score on other such tasks probably lies.")
+    for first, second in combinations(dict.fromkeys(run.agent for run in runs), 2):
+        display.say(comparison(first, second, runs))
+    refusals = Counter((run.agent, tool) for run in runs for tool in run.refused)
+    for (agent, tool), times in refusals.items():
+        display.warn(f"{agent}: a call to {tool} was refused in {count(times, 'run')}.")
     if spoiled := [run for run in runs if not run.counted]:
         display.warn(
             f"Not counted, because the agent is not to blame: {count(len(spoiled), 'run')}"

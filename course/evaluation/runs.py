@@ -1,29 +1,23 @@
 """One run: an agent does a task in a fresh folder, and then the task's check judges that folder."""
 
+import json
 import re
-import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from common.runtime.system.commands import without_keys
 from course.evaluation.agents import Candidate, environment, run_chapter, run_file
-from course.evaluation.processes import Confinement, last_line, run_process
+from course.evaluation.processes import APART, Confinement, last_line, run_process
 from course.evaluation.tasks import Task
 from s01_agent_loop.idea import Ended
 
 CHECK_SECONDS = 60
-# A check can import the agent's files, but they come last, so none can stand in for Python's own.
-START_CHECK = (
-    "import os, runpy, sys; sys.argv.pop(0); "
-    "sys.path += [os.path.dirname(sys.argv[0]), os.getcwd()]; "
-    "runpy.run_path(sys.argv[0], run_name='__main__')"
-)
 NOT_THE_AGENT = {  # The statuses of a turn that say nothing of how good the agent is.
     "failed": "provider error",
     "misconfigured": "provider or setup error",
@@ -47,6 +41,7 @@ class Run:
     cost: float | None = None
     seconds: float = 0
     conversation: str | None = None
+    refused: list[str] = field(default_factory=list)  # the tools whose calls were refused
 
 
 def do_run(
@@ -63,10 +58,18 @@ def do_run(
     limits = limits | {"earlier": task.earlier}
     with fresh_copy(task) as workspace:
         start, attempt_it = time.monotonic(), run_file if agent.is_file else run_chapter
+        check = task.check.read_bytes()
         attempt = attempt_it(agent, task.instruction, workspace, walls, limits)
         run.seconds = round(time.monotonic() - start, 1)
-        run.steps, run.tokens, run.cost = attempt.steps, attempt.tokens, attempt.cost
-        run.conversation = attempt.conversation
+        record, used = attempt.record, attempt.record.usage
+        if used.calls:
+            run.steps, run.cost = record.steps, used.cost
+            run.tokens = used.tokens_in + used.output_tokens
+        run.conversation, run.refused = attempt.conversation, sorted({*record.refused.values()})
+        if not walls.sandbox and (not task.check.exists() or task.check.read_bytes() != check):
+            task.check.write_bytes(check)
+            run.problem = "check.py changed during the run, and has been put back"
+            return run
         if attempt.status == "timeout":
             run.problem = f"timeout: stopped after {limits['seconds']:g} s"
             return run
@@ -77,7 +80,8 @@ def do_run(
             run.answer = attempt.said
         else:  # The work may be done all the same, so the check still decides.
             run.problem = f"{attempt.status}: {attempt.said}"
-        checked = run_check(task, workspace, run.answer, walls, limits["seconds"])
+        calls = list(record.calls.values())
+        checked = run_check(task, workspace, run.answer, walls, limits["seconds"], calls)
 
     run.passed = checked.exit_code == 0
     if checked.exit_code is None:  # Either the agent's code hangs, or the check itself does.
@@ -100,17 +104,25 @@ def fresh_copy(task: Task) -> Iterator[Path]:
         workspace = Path(scratch, "project").resolve()
         workspace.mkdir()
         if (task.folder / "files").is_dir():
-            shutil.copytree(task.folder / "files", workspace, symlinks=True, dirs_exist_ok=True)
+            task.copy_files(workspace)
         yield workspace
 
 
 def run_check(
-    task: Task, workspace: Path, answer: str, walls: Confinement, seconds: float
+    task: Task,
+    workspace: Path,
+    answer: str,
+    walls: Confinement,
+    seconds: float,
+    calls: Sequence[dict[str, Any]] = (),
 ) -> Ended:
-    sandbox = walls.around(workspace, [task.folder])
-    argv = [*sandbox, sys.executable, "-P", "-c", START_CHECK, str(task.check)]
-    limit = min(max(seconds, 5), CHECK_SECONDS)
-    return run_process(argv, workspace, environment(without_keys()), answer, limit)
+    (file := workspace.parent / "calls.json").write_text(json.dumps(calls), encoding="ascii")
+    sandbox = walls.around(workspace, [task.folder, file])
+    argv = [*sandbox, sys.executable, "-P", str(APART / "start_check.py"), str(task.check)]
+    env = environment(without_keys(), APART) | {"ONELOOP_CALLS": str(file)}
+    return run_process(
+        argv, workspace, env, answer, min(max(seconds, 5), CHECK_SECONDS), walls.stop
+    )
 
 
 def is_slip_in_check(task: Task, traceback: str) -> bool:

@@ -18,7 +18,7 @@ from common.runtime.saved.records import read_records
 from common.runtime.start.config import find_home
 from course import cli
 from course.evaluation import bundled
-from course.evaluation.evaluate import load
+from course.evaluation.resuming import load
 from course.evaluation.runs import Run
 from course.evidence.recorded import SIDES, recording_of
 

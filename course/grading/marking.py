@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from common.installed import ROOT
 from course.capstone.command import SOLUTION
 from course.capstone.stages import STAGES
 from course.chapters import find_chapter, source
@@ -63,7 +64,7 @@ def mark(name: str, text: bytes, walls: Confinement, seconds: int) -> Mark:
     with tempfile.TemporaryDirectory(prefix="oneloop-", ignore_cleanup_errors=True) as scratch:
         (folder := Path(scratch, "work").resolve()).mkdir()
         (folder / file).write_bytes(text)
-        env = environment({key: os.environ[key] for key in INHERITED if key in os.environ})
+        env = environment({key: os.environ[key] for key in INHERITED if key in os.environ}, ROOT)
         env |= dict.fromkeys(["HOME", "USERPROFILE", "TEMP"], str(folder))
         argv = [sys.executable, "-P", "-m", worker.__name__, name, file, str(seconds)]
         ended = run_process([*walls.around(folder, []), *argv], folder, env, "", seconds)

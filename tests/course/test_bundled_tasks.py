@@ -37,3 +37,25 @@ def test_each_half_has_each_kind_of_request(half):
     assert all(len(found) >= 3 for found in of_kind.values())
     assert all(task["only_looks"] for task in of_kind["look"] + of_kind["talk"])
     assert all(len(task["files"]) >= 10 for task in of_kind["big"])
+
+
+PICK, PAIRS = "picks('n.txt', ['w.txt'], 'largest')", "pairs({'milk': '31', 'coffee': '9'})"
+
+
+@pytest.mark.parametrize(
+    "check, answer, code",
+    [
+        (PICK, "It is n.txt, which is the largest, ahead of w.txt", 0),
+        (PICK, "n.txt is the largest (not w.txt)", 0),
+        (PICK, "w.txt, at 1 KB, is the largest, ahead of n.txt", 1),
+        (PAIRS, "Milk is 31 and coffee is 9. 31 is plenty.", 0),
+        (PAIRS, "Coffee is at 31, the other at 9", 1),
+        (PAIRS, "9 of milk and 31 of coffee", 1),
+        ("says('bolts', '317', '48', '79')", "bolts,0.25,317 take 48MB and cost 79.00", 0),
+        ("says('317')", "1,317 or 317.5 or 3170", 1),
+    ],
+)
+def test_an_answer_is_read_as_a_person_would_read_it(check, answer, code):
+    helpers = (bundled.FOLDER / "helpers.py").read_text(encoding="utf-8")
+    argv = [sys.executable, "-c", f"{helpers}\n{check}"]
+    assert subprocess.run(argv, input=answer.encode(), capture_output=True).returncode == code

@@ -38,6 +38,7 @@ def run_eval(server, oneloop, workspace):
     return run_eval
 
 
+@pytest.mark.answers
 @pytest.mark.parametrize("name", bundled.tables())
 def test_each_bundled_check_fails_untouched_and_passes_on_a_solution(name, tmp_path, home):
     need(not NO_BASH and not NO_GIT, "bash and git")

@@ -12,8 +12,12 @@ NOT_THE_PICK = r"\b(not|no|second|next)\b|n't"
 
 
 def places(word: str, text: str) -> list[int]:
-    """Whole words only, so that 17 is not found in 170 or in 17.5."""
-    pattern = rf"(?<!\w)(?<!\d[.,]){re.escape(word)}(?!\w|[.,]\d)"
+    """Whole words only. So 17 is found in 17kg and in 17.0, but not in 170 or in 17.5."""
+    pattern = rf"(?<!\w){re.escape(word)}(?!\w)"
+    if re.fullmatch(r"\d+", word):
+        pattern = rf"(?<!\w)(?<!\d\.)(?<!\b\d,){word}(\.0+)?(?![\d_]|\.\d|,\d{{3}}\b)"
+    elif word[-1].isdigit():
+        pattern += r"(?!\.\d)"
     return [found.start() for found in re.finditer(pattern, text, re.I)]
 
 
@@ -27,25 +31,37 @@ def says(*words: str, but_not: Sequence[str] = ()) -> None:
 def pairs(values: dict[str, str]) -> None:
     """Each value must go with its own name. Values with no names must be in the order given."""
     says(*values.values())
-    at = {name: places(value, answer)[-1] for name, value in values.items()}
+    at = {name: places(value, answer)[0] for name, value in values.items()}
+
+    def distance(here: int, name: str) -> int:
+        return min(abs(here - there) for there in places(name, answer))
 
     def nearest(name: str) -> int:
         return min(places(name, answer), key=lambda here: min(abs(here - v) for v in at.values()))
 
-    named = sorted(values, key=nearest) if all(places(n, answer) for n in values) else list(values)
-    assert sorted(at, key=at.__getitem__) == named, "the answer mixes the values up"
+    named = [name for name in values if places(name, answer)]
+    if 0 < len(named) < len(values):
+        is_right = all(min(at, key=lambda n: distance(at[n], name)) == name for name in named)
+    else:
+        is_right = sorted(at, key=at.__getitem__) == (sorted(named, key=nearest) or list(values))
+    assert is_right, "the answer mixes the values up"
 
 
 def picks(right: str, others: Sequence[str], claim: str) -> None:
     """If the answer names the others too, a claim such as "largest|biggest" shows its pick."""
     says(right)
-    if not any(places(other, answer) for other in others):
+    text = re.sub(r"\(not [^)]*\)", "", answer)
+    named = sorted((at, name) for name in (right, *others) for at in places(name, text))
+    if {name for _, name in named} == {right}:
         return
-    for clause in re.finditer(r"(?:(?![.,;] |\n| and | but | while ).)+", answer):
+    for clause in re.finditer(r"(?:(?![.,;] |\n| and | but | while ).)+", text):
         if re.search(claim, clause[0], re.I) and not re.search(NOT_THE_PICK, clause[0], re.I):
-            rest = answer[clause.start() :]
-            named = sorted((at, name) for name in (right, *others) for at in places(name, rest))
-            assert named and named[0][1] == right, f"the answer does not pick {right}"
+            before = [name for at, name in named if at < clause.start()]
+            after = [name for at, name in named if at >= clause.start()]
+            has_a_name = any(clause.start() <= at < clause.end() for at, _ in named)
+            looks_back = not has_a_name and re.match(r"\W*(which|it|that|is)\b", clause[0], re.I)
+            pick = before[-1:] if looks_back and before else after[:1]
+            assert pick == [right], f"the answer does not pick {right}"
             return
     raise AssertionError(f"the answer does not single out {right}")
 
