@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from common.runtime.wires.providers import PROVIDERS
 
-AIDS = ("short-tools", "examples", "plain-text", "notes", "grammar")  # for the local model
+# These help the local model.
+AIDS = ("short-tools", "examples", "plain-text", "grammar", "reason", "retry", "notes")
 
 
 class HasFlags(Protocol):

@@ -93,8 +93,8 @@ class LiveAPI:
         tokens = sum(reply["usage"].values())
         self.steps, self.tokens = self.steps + 1, self.tokens + tokens
         self.display.note(f"Reply {self.steps}: {reply['stop_reason']}, {tokens:,} tokens")
-        # The script will send this reply back, and a request may hold no blank text.
-        blocks = [b for b in reply["content"] if b["type"] != "text" or b["text"].strip()]
+        # The script will send this reply back, so it may hold no blank text and no block of ours.
+        blocks = [b for b in reply["content"] if b["type"] == "tool_use" or text_of([b]).strip()]
         return self.envelope() | reply | {"content": blocks}
 
     def envelope(self) -> Response:

@@ -14,6 +14,7 @@ from typing import Any
 
 from common.installed import ROOT
 from common.runtime.display.terminal import Terminal
+from common.runtime.formats.answers import is_yes
 from common.runtime.formats.known import how_to_price, read_known
 from common.runtime.local.files import is_local
 from common.runtime.start.config import find_home
@@ -161,7 +162,7 @@ def get_consent(
         )
     if not options.yes and (no_sandbox or (may_cost and terminal.attended)):
         answer = terminal.ask(lambda: None, "Go on? [y/N] ", Event()) or ""
-        if answer.strip().lower() not in ("y", "yes"):
+        if not is_yes(answer):
             raise SetupError("Nothing was run. To go on, answer y or add --yes.")
 
 

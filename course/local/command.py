@@ -13,6 +13,7 @@ from pathlib import Path
 from common.installed import VENV
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
+from common.runtime.formats.answers import is_yes
 from common.runtime.local.files import (
     LOCAL,
     NAME,
@@ -140,7 +141,7 @@ def get_consent(question: str, yes: bool, terminal: Terminal) -> None:
         answer = input(f"{question} [y/N] ")
     except EOFError:
         answer = ""
-    if answer.strip().lower() not in ("y", "yes"):
+    if not is_yes(answer):
         raise SetupError("The model was not downloaded. To get it, answer y or add --yes.")
 
 

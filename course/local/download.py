@@ -78,25 +78,47 @@ def download(wanted: HubFile, folder: Path) -> Path:
 
 
 def fetch(wanted: HubFile, revision: str, file: Path) -> None:
+    """The hub's own hf_hub_download would start again from nothing after an interruption."""
     import httpx2
     from huggingface_hub import hf_hub_url
-    from huggingface_hub.errors import HfHubHTTPError
-    from huggingface_hub.file_download import http_get  # hf_hub_download cannot resume a file.
 
     url = hf_hub_url(wanted.repository, wanted.name, revision=revision)
-    with file.open("ab") as stream:
-        if (have := stream.tell()) >= wanted.size:
-            return
+    file.touch()
+    while (have := file.stat().st_size) < wanted.size:
         try:
-            http_get(url, stream, resume_size=have, expected_size=wanted.size)
+            add_the_rest(url, file, wanted.size)
+            if file.stat().st_size <= have:
+                raise OSError("the hub sent nothing")
         except (httpx2.HTTPError, OSError) as error:
-            status = error.response.status_code if isinstance(error, HfHubHTTPError) else None
+            if isinstance(error, httpx2.TransportError) and file.stat().st_size > have:
+                continue  # The connection broke, but it brought us further.
+            status = getattr(getattr(error, "response", None), "status_code", None)
             if status in (401, 403, 404):
                 cause = f"The hub refuses {wanted.repository}/{wanted.name} ({status})."
                 raise Refused(f"{cause} Try another network, or set HF_ENDPOINT.") from None
             cause = str(error).strip().partition("\n")[0].strip(". ") or type(error).__name__
             cure = f"Check your network, proxy and disk. {GO_ON}"
             raise SetupError(f"{wanted.name} cannot be downloaded ({cause}). {cure}") from None
+
+
+def add_the_rest(url: str, file: Path, size: int) -> None:
+    """The hub's library finds the user's token, and tries again if the hub is busy."""
+    from huggingface_hub import get_token
+    from huggingface_hub.utils import http_stream_backoff  # type: ignore[attr-defined]
+    from tqdm import tqdm
+
+    have = file.stat().st_size
+    headers = {"range": f"bytes={have}-", "accept-encoding": "identity"}
+    headers |= {"authorization": f"Bearer {token}"} if (token := get_token()) else {}
+    with http_stream_backoff("GET", url, headers=headers, timeout=30) as response:
+        response.raise_for_status()
+        if response.headers.get("content-type", "").startswith("text/html"):
+            raise OSError("a web page came in its place, as it does from a school's filter")
+        have = have if response.status_code == 206 else 0  # Some servers send only whole files.
+        progress = tqdm(desc=file.name, total=size, initial=have, unit="B", unit_scale=True)
+        with progress, file.open("ab" if have else "wb") as stream:
+            for piece in response.iter_bytes():
+                progress.update(stream.write(piece))
 
 
 def is_whole(file: Path, wanted: HubFile) -> bool:

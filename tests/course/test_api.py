@@ -8,20 +8,26 @@ import anthropic
 import pytest
 
 from common.ports import Display
-from common.runtime.local.calls import write_call
 from course.api import serving
-from tests.common.local.conftest import llama, memory  # noqa: F401
+from tests.common.local.conftest import action, json_call, llama, memory  # noqa: F401
 from tests.helpers import ROOT, need
 from tests.machine import HAS_SOCKETS, posix
 
 ASK = {"model": "any", "max_tokens": 100, "messages": [{"role": "user", "content": "Hi"}]}
-BASH = {"name": "bash", "input_schema": {"type": "object", "properties": {"command": {}}}}
+
+
+def tool(name, *strings):
+    properties = {each: {"type": "string"} for each in strings}
+    schema = {"type": "object", "properties": properties, "required": strings}
+    return {"name": name, "input_schema": schema}
+
+
+BASH = tool("bash", "command")
 
 
 @pytest.fixture
 def client(llama):  # noqa: F811
-    command = write_call({"name": "bash", "input": {"command": "date"}}, code_blocks=True)
-    llama.script(f"Let me look.\n{command}")
+    llama.script("Next: let me look\n" + action("bash", command="date"))
     with serving("local", Display()) as (_, found):
         url, key = found["ANTHROPIC_BASE_URL"], found["ANTHROPIC_API_KEY"]
         yield anthropic.Anthropic(base_url=url, api_key=key, max_retries=0)
@@ -35,17 +41,32 @@ def test_the_local_model_answers_and_calls(client, streams):
     else:
         reply = client.messages.create(**ASK, tools=[BASH])
     words, call = reply.content
-    assert (words.text.strip(), call.input) == ("Let me look.", {"command": "date"})
+    assert (words.text.strip(), call.input) == ("Next: let me look", {"command": "date"})
     assert reply.stop_reason == "tool_use"
 
 
 def test_a_call_with_no_words_can_be_sent_back(client, llama):  # noqa: F811
-    llama.script(write_call({"name": "bash", "input": {"command": "date"}}, True), "Monday.")
+    llama.script(json_call("bash", command="date"), "Next: reply\nAction: answer\nMonday.")
     [call] = client.messages.create(**ASK, tools=[BASH]).content
     result = {"type": "tool_result", "tool_use_id": call.id, "content": "Mon"}
     more = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
     reply = client.messages.create(**ASK | {"messages": ASK["messages"] + more}, tools=[BASH])
     assert reply.content[0].text == "Monday."
+
+
+def test_a_call_fits_the_learners_own_schema(client, llama):  # noqa: F811
+    tools = [tool("bash", "cmd"), tool("write_file", "text", "file_path")]
+    llama.script(action("bash", command="date"), action("write_file", path="a", content="b"))
+    calls = [client.messages.create(**ASK, tools=tools).content[0].input for _ in tools]
+    assert calls == [{"cmd": "date"}, {"file_path": "a", "text": "b\n"}]
+    assert "Action: write_file band.txt" in llama.requests[0]["prompt"]
+
+
+def test_a_tool_that_only_has_our_name_gets_no_example_and_no_code_block(client, llama):  # noqa: F811
+    llama.script('Action: write_file {"key": "a"}')
+    reply = client.messages.create(**ASK, tools=[tool("write_file", "key")])
+    [request] = llama.requests
+    assert reply.content[0].input == {"key": "a"} and "band.txt" not in request["prompt"]
 
 
 def test_a_bad_history_and_a_wrong_key_are_refused(client):

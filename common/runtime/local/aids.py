@@ -1,102 +1,127 @@
-"""What helps a small model, part 1: the prompt that it reads, and the tokens that it may write.
+"""What helps a small model, part 1: the prompt that it reads, and the form of its reply.
 
 A hosted model takes a list of tools and returns blocks. Underneath, any model only continues a
-text, and here we write that text ourselves. `--aids` switches each aid on by its name.
-Part 2, notes.py, has the aid that watches the agent's work.
+text, and here we write that text ourselves. No aid judges what the user's words mean, and the model
+chooses every action. These aids need no workspace, so a script that calls `oneloop api` gets them
+too. `--aids` switches each one on by its name. Part 2 is notes.py.
 """
 
-import json
 import re
+from collections.abc import Callable
 from typing import Any
 
-from common.runtime.formats.schema import without_references
-from common.runtime.local.calls import CLOSE, OPEN, write_call
-from common.runtime.local.examples import examples_for
-from common.runtime.local.grammar import call_grammar
+from common.runtime.local.examples import KINDS, SORTING, examples_for
+from common.runtime.local.grammar import exactly, reply_grammar
+from common.runtime.local.prompt import as_turns, calls_of, request_last, this_turn, with_tools
+from common.runtime.local.replies import (
+    ACTION,
+    CHANGE,
+    CHAT,
+    CLOSE,
+    NEXT,
+    OPEN,
+    QUESTION,
+    read_blocks,
+    split_thought,
+    words_in,
+)
+from common.runtime.local.shapes import Shapes, shapes_in, without
 from common.runtime.local.template import Turn
-from common.text import shorten, text_of
-from common.types import Block
+from common.runtime.local.workspace import IN_PART
+from common.text import text_in, text_of
+from common.types import Block, Message
 
-FILE_TOOLS = {"bash", "read_file", "write_file", "edit_file", "glob", "grep"}
-SAY_FIRST = "Say what to do, then call"
-DEMAND = re.compile(rf"(Call|{SAY_FIRST}) ([\w -]+) now\.\]$")  # the end of a note from notes.py
-HOW_TO_CALL = f"""To call a tool, reply with only this. You then get its result.
-{OPEN}
-{{"name": <tool-name>, "arguments": <args-json-object>}}
-{CLOSE}"""
-
-
-def write_prompt(body: dict[str, Any], aids: set[str]) -> list[Turn]:
-    """Calls and results become text, because many chat templates would leave them out."""
-    system, messages, tools = body["system"], body["messages"], body.get("tools", [])
-    if tools:
-        listed = "\n".join(map(in_short if "short-tools" in aids else json.dumps, tools))
-        system += f"\n\n### Tools\n\n<tools>\n{listed}\n</tools>\n\n{HOW_TO_CALL}"
-    if "examples" in aids:
-        messages = examples_for(tools) + messages
-    turns = [Turn("system", system)]
-    for message in messages:
-        texts = [as_text(block, "plain-text" in aids) for block in message["content"]]
-        turns += [Turn(message["role"], text) for text in texts if text]
-    return turns
+Body = dict[str, Any]  # a request to the Messages API
+Complete = Callable[..., str]  # given a prompt and llama.cpp's options, the model's text
+STOPS = [CLOSE, "<tool_response>"]  # After a call, the model must wait for the result.
+MAX_RETRIES = 2
+EDITORS = re.compile(r"(?m)\bsed -i|(^|&& )((nano|vim?|emacs) |(echo|printf) [^&|]*[^>2]> )")
+LONG = 30  # lines
 
 
-def in_short(tool: dict[str, Any]) -> str:
-    """One line for a tool, in place of its JSON schema. `?` marks an optional argument."""
-    first_sentence = re.split(r"(?<=\.)\s", " ".join(tool["description"].split()))[0]
-    schema = without_references(tool["input_schema"])
-    return f"{tool['name']}({arguments(schema)}): {first_sentence}"
-
-
-def arguments(schema: dict[str, Any]) -> str:
-    listed = []
-    for name, about in schema.get("properties", {}).items():
-        shown = name if name in schema.get("required", []) else f"{name}?"
-        match about:
-            case {"enum": choices}:
-                shown += f": {'|'.join(map(str, choices))}"
-            case {"items": dict(item)}:
-                shown += f": [{{{arguments(item)}}}]" if "properties" in item else ": []"
-        listed.append(shown)
-    return ", ".join(listed)
-
-
-def as_text(block: Block, plain_text: bool) -> str:
-    """With `plain_text`, commands and files stand in code blocks, where nothing is escaped."""
-    match block["type"]:
-        case "tool_use":
-            return write_call(block, plain_text)
-        case "tool_result":
-            result = text_of(block["content"])
-            return f"<tool_response>\n{plain(result) if plain_text else result}\n</tool_response>"
-    return str(block.get("text", ""))
-
-
-def plain(result: str) -> str:
-    """A small model gets lost in a long error, and copies line numbers into files."""
-    if re.match(r"exit=[1-9]", result):
-        return shorten(result, 900)
-    if re.match(r"[ \d]{3}\d  ", result):
-        return re.sub(r"(?m)^ *\d+  ", "", result)
-    return result
-
-
-def sampling(body: dict[str, Any], aids: set[str]) -> dict[str, Any]:
-    """How llama.cpp chooses each token: always the likeliest one that the grammar allows."""
-    options: dict[str, Any] = {"temperature": 0, "preserved_tokens": [OPEN, CLOSE]}
+def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
     if not (tools := body.get("tools")):
-        return options
-    options["stop"] = [CLOSE]  # After one call, the model must wait for the result.
-    if "grammar" not in aids:
-        return options
+        turns = [Turn("system", body["system"]), *as_turns(body["messages"], [], plain=False)]
+        return [{"type": "text", "text": complete(turns)}]
 
-    demand = DEMAND.search(text_of(body["messages"][-1]["content"]))
-    if not demand:  # A lazy grammar lets the model write freely, until it starts a call.
-        options |= {"grammar_lazy": True, "grammar_triggers": [{"type": 1, "value": OPEN}]}
-    names = {tool["name"] for tool in tools}
-    say_first = bool(demand and demand[1] == SAY_FIRST)
-    if demand and (named := names & set(demand[2].split())):
-        # Until it is time to change a file, a chapter's own tools stay within the model's reach.
-        names = named if say_first or named - FILE_TOOLS else named | (names - FILE_TOOLS)
-    allowed = [tool for tool in tools if tool["name"] in names]
-    return options | {"grammar": call_grammar(allowed, "plain-text" in aids, say_first)}
+    turns, shapes = write_prompt(body, aids), shapes_in(tools)
+    request, so_far = this_turn(body["messages"])
+    allowed, starts = tools, []
+
+    # `reason`: the model says what is wanted and what comes next, and only then does it act. If it
+    # says that the user only wants to know something, we hold it to that, and it writes no file.
+    if "reason" in aids and "grammar" in aids:
+        starts = [NEXT]
+        if request and not so_far and any(shapes):
+            starts = [label_for(request, complete)]
+        if (text_of(so_far) or starts[0]).startswith((QUESTION, CHAT)):
+            allowed = without(allowed, shapes.write, shapes.edit)
+
+    # `retry` may ask again without a tool, but only if the model has another way to edit a file.
+    may_rewrite = shapes.write and {"grammar", "retry"} <= aids
+    no_edits = shapes.edit if may_rewrite and starts and not needs_edits(body["messages"]) else None
+    options: dict[str, Any] = {"preserved_tokens": [OPEN, CLOSE], "has_tools": True}
+    options["stop"] = [*STOPS, ACTION + no_edits.name] if no_edits else STOPS
+
+    for attempt in range(1 + MAX_RETRIES):
+        # `grammar`: llama.cpp skips each token that would make the reply ill-formed.
+        if "grammar" in aids:
+            options["grammar"] = reply_grammar(allowed, starts, "plain-text" in aids)
+        text = complete(turns, **options)
+        blocks, (reason, action) = read_blocks(text, shapes), split_thought(text)
+        calls = calls_of(blocks)
+
+        # `retry`: a reply that is unlikely to help is dropped before it enters the history, where
+        # the model would copy it. Words that the user has seen cannot be taken back.
+        if "retry" not in aids or words_in(text):
+            break
+        if (no_edits and not action) or (may_rewrite and edits_by_command(calls, shapes)):
+            allowed = without(allowed, no_edits, shapes.shell if action else None)
+            starts, options["start"] = [], reason and f"{reason}\n"  # It keeps its reason.
+        elif calls and is_repeat(calls[0], calls_of(so_far), shapes):
+            options |= {"temperature": 0.9, "seed": attempt, "stop": STOPS}
+        else:
+            break
+    return blocks
+
+
+def write_prompt(body: Body, aids: set[str]) -> list[Turn]:
+    # `short-tools`: a tool gets one line, because the model reads slowly and gets lost in a schema.
+    system, messages = with_tools(body["system"], body["tools"], aids), body["messages"]
+    # `examples`: the model copies an example better than it follows a rule.
+    if "examples" in aids:
+        messages = examples_for(body["tools"], "reason" in aids) + messages
+    # `reason`: the model attends most to what it read last, so that is always the request.
+    if "reason" in aids:
+        messages = list(request_last(messages))
+    # `plain-text`: commands and files stand in code blocks. Inside JSON, it writes worse code.
+    return [Turn("system", system), *as_turns(messages, body["tools"], "plain-text" in aids)]
+
+
+def label_for(request: str, complete: Complete) -> str:
+    """We ask the model, in a prompt of its own. With files in view, it is too keen to edit them."""
+    turns = [Turn("system", SORTING), Turn("user", f"Message: {request}")]
+    grammar = f'root ::= "Kind: " ({" | ".join(map(exactly, KINDS))})'
+    kind = complete(turns, grammar=grammar, is_shown=False).removeprefix("Kind: ")
+    return {"information": QUESTION, "chat": CHAT}.get(kind, CHANGE)
+
+
+def needs_edits(messages: list[Message]) -> bool:
+    """Whether the model has met a file that it cannot simply write again, or two refusals."""
+    blocks = [block for m in messages if m["role"] == "user" for block in m["content"]]
+    texts = list(map(text_in, blocks))
+    is_long = any(IN_PART in text or text.count("\n") > LONG for text in texts)
+    return is_long or sum(bool(block.get("is_error")) for block in blocks) > 1
+
+
+def is_repeat(call: Block, earlier: list[Block], shapes: Shapes) -> bool:
+    """A command or a read may come back once after another call, as a test does after a fix."""
+    same = [(old["name"], old["input"]) == (call["name"], call["input"]) for old in earlier]
+    writes = not without([call], shapes.write, shapes.edit)
+    return same[-1:] == [True] or sum(same) > (0 if writes else 1)
+
+
+def edits_by_command(calls: list[Block], shapes: Shapes) -> bool:
+    """The model gets sed wrong, erases a file with `echo >`, or opens an editor that waits."""
+    commands = shapes.shell.values_in(calls[0]) if calls and shapes.shell else []
+    return any(map(EDITORS.search, commands))

@@ -4,7 +4,7 @@ import platform
 from collections.abc import Callable
 
 from common.agent import ROLE, Agent
-from common.runtime.local.notes import add_note, keep_lines
+from common.runtime.local.notes import add_note, check_rewrite
 from common.runtime.local.wire import LocalWire
 from common.tools import Call, failure, stop_if_cancelled
 from common.types import Output
@@ -22,7 +22,7 @@ def attach(agent: Agent, wire: LocalWire) -> None:
     agent.role = agent.role or here
     if "notes" in wire.aids:  # Innermost, so that a note is the last thing that the model reads.
         agent.around_model.insert(0, add_note)
-        agent.around_tool.append(keep_lines)
+        agent.around_tool.insert(0, check_rewrite)
     if "unchecked" in agent.warnings and agent.display.attended:  # The chapter has no gate.
         agent.warnings["unchecked"] = "A small model makes mistakes, so read each command first."
         agent.around_tool.insert(0, wait_for_enter)

@@ -85,7 +85,7 @@ class Engine:
         identity = f"{self.file} {about.st_size} {about.st_mtime_ns} {opening}"
         wanted = self.cache / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.bin"
         if wanted != self.held:
-            self.save(again=True)  # A subagent or a side call must not cost the parent its place.
+            self.save()  # A subagent or a side call must not cost the parent its place.
             self.held = wanted
             if wanted.exists():
                 try:
@@ -94,8 +94,8 @@ class Engine:
                 except httpx2.HTTPStatusError:  # The file is damaged, or from another version.
                     wanted.unlink(missing_ok=True)
 
-    def save(self, again: bool = False) -> None:
-        if self.held is None or (self.held.exists() and not again):
+    def save(self) -> None:
+        if self.held is None:
             return
         draft = self.cache / f"{secrets.token_hex(8)}.tmp"  # Another program may read `held` now.
         with suppress(httpx2.HTTPStatusError, OSError):  # With a full disk, we only lose speed.

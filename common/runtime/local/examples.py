@@ -1,104 +1,232 @@
-"""Worked examples for the local model's prompt. A small model follows these better than rules."""
+"""Worked examples for the local model's prompt. A small model follows these better than rules.
+
+All are in English, because an example in another language makes the model answer in that language.
+"""
 
 from typing import Any, NamedTuple
 
+from common.runtime.local.shapes import Shapes, shapes_in
+from common.runtime.local.workspace import FAILED, files_here, in_view
+from common.runtime.wires.in_text import reasoning
 from common.types import Block, Message
 
 END = "[The examples are over. The real conversation starts here, in another folder.]"
-TEST = "python3 -m unittest"
-FAILED = "exit=1\nSTDERR:\nFAIL: test_shout (test_voice.Voice)\nAssertionError: 'hi!' != 'HI!'"
-VOICE = "def shout(words):\n    return words.{}() + '!'\n\n\ndef pause():\n    return '...'\n"
+VOICE = "def shout(words):\n    return words.{}() + '!'\n\n\ndef pause():\n    return '...'"
+KINDS = {
+    "information": "the user only wants to be told or shown something",
+    "chat": "a greeting, thanks, small talk or general knowledge",
+    "change": "the user orders, or politely asks, that something be created, edited or deleted",
+    "news": "the user reports a new fact, which a file should record",
+    "problem": "the user complains that something works wrongly",
+}
+SORTED = {
+    "we've got a flute now, so the band list is out of date": "news",
+    "Add up York's rain and write it in your reply.": "information",
+    "hm, remind me which colour I picked": "information",
+    "my timer always stops a second early, weird": "problem",
+    "morning! lovely day": "chat",
+    "Run the linter and list its warnings.": "information",
+    "Could the depth be 6?": "change",
+    "Sort these names and show them to me here.": "information",
+    "how much did that trip cost me again?": "information",
+    "The draft can go. And how many pictures are there?": "change",
+    "Update me on the plan in todo.md": "information",
+    "yes, go ahead": "change",
+    "Peux-tu mettre la date en haut de la page ?": "change",
+    "random thought: who painted the Mona Lisa?": "chat",
+    "Wie viele Gäste kommen?": "information",
+    "Bạn giảm số bản sao xuống 2 được không?": "change",
+    "paid the rent at last, phew": "news",
+    "What would happen if I deleted the cache?": "information",
+    "¿Puedes poner mi nombre en el título?": "change",
+}
+SORTING = "\n".join(
+    [
+        "Sort the user's message to a file assistant into one of these kinds.",
+        *(f"{kind}: {meaning}" for kind, meaning in KINDS.items()),
+        *(f"\nMessage: {message}\nKind: {kind}" for message, kind in SORTED.items()),
+    ]
+)
 
 
 class Step(NamedTuple):
-    tool: str
-    args: dict[str, str]
+    reason: str
+    kind: str  # a field of Shapes
+    values: list[str]
     result: str
-    said: str = ""  # before the call
+    note: str = ""
 
 
-def run(command: str, output: str = "") -> Step:
-    return Step("bash", {"command": command}, f"exit=0\nSTDOUT:\n{output}" if output else "exit=0")
+class Example(NamedTuple):
+    files: str
+    request: str
+    steps: list[Step]
+    reason: str
+    answer: str
 
 
-def read(path: str, text: str) -> Step:
-    return Step("read_file", {"path": path}, text.strip())
+def here(names: str, *shown: str, git: bool = False) -> str:
+    return "\n".join([files_here(names.split(", "), git), *shown])
 
 
-def write(path: str, text: str, said: str = "") -> Step:
+def run(reason: str, command: str, output: str = "", changed: str = "") -> Step:
+    result = f"exit=0\nSTDOUT:\n{output}" if output else "exit=0"
+    return Step(reason, "shell", [command], result, changed and f"[Changed so far: {changed}.]")
+
+
+def write(reason: str, path: str, text: str, earlier: str = "") -> Step:
     result = f"Wrote {len(text.splitlines())} lines to {path}."
-    return Step("write_file", {"path": path, "content": text}, result, said)
+    note = f"[Changed so far: {earlier}{path} edited.]"
+    return Step(reason, "write", [path, f"{text}\n"], result, note)
 
 
-# Each example has a request, the steps and the answer.
-EXAMPLES: list[tuple[str, list[Step], str]] = [
-    (
-        "Which file mentions the harbour?",
-        [run("grep -r harbour .", "./docs/trip.md:Meet at the harbour.")],
-        "docs/trip.md does.",
-    ),
-    (
-        "What colour does theme.ini set?",
-        [read("theme.ini", "font = serif\ncolour = teal")],
-        "It sets the colour teal.",
-    ),
-    (
-        "Show me the pictures.",
-        [Step("glob", {"pattern": "**/*.png"}, "a.png\nart/b.png")],
-        "a.png and art/b.png.",
-    ),
-    (
-        "Write stars.py, which prints three stars.",
-        [write("stars.py", "print('*' * 3)\n")],
-        "I wrote stars.py.",
-    ),
-    (
-        "Put a flute in band.txt.",
+EXAMPLES = [
+    Example(
+        here("rain.csv", in_view("rain.csv", "town,mm\nYork,12\nBath,30\nYork,47"), git=True),
+        "Add up York's rain and write it in your reply. And my last commit?",
         [
-            read("band.txt", "Our band\ndrum\nharp"),
-            write("band.txt", "Our band\ndrum\nharp\nflute\n", "I keep every line, and add flute."),
+            run(
+                "Question: What is York's total, and what is the last commit?\n"
+                "Next: York's lines have 12 and 47, so I add those.",
+                "echo $((12 + 47))",
+                "59",
+            ),
+            run("Next: I still lack the last commit.", "git log -1", "commit 4c1f\n    Wet"),
         ],
+        "Next: I have both results.",
+        'York had 59 mm, and your last commit was "Wet".',
+    ),
+    Example(
+        here("band.txt, gigs.txt", in_view("band.txt", "Our band\ndrum\nharp")),
+        "we've got a flute now, so the band list is out of date",
+        [
+            write(
+                "Change: Add flute to the band list.\n"
+                "Next: band.txt needs a new line `flute` after `harp`, so I write it again.",
+                "band.txt",
+                "Our band\ndrum\nharp\nflute",
+            )
+        ],
+        "Next: band.txt has flute now.",
         "I added flute to band.txt.",
     ),
-    (
-        "A test fails. Please repair the code.",
+    Example(
+        here("docs/home.md, docs/trip.md"),
+        "where did I write about ferries?",
         [
-            Step("bash", {"command": TEST}, FAILED),
-            read("voice.py", VOICE.format("lower")),
-            write("voice.py", VOICE.format("upper"), "shout calls lower(), but must call upper()."),
-            run(TEST, "OK"),
+            Step(
+                "Question: Which file mentions ferries?\nNext: I cannot see that, so I search.",
+                "shell",
+                ["grep -rin ferries *"],
+                "exit=1",
+                FAILED,
+            ),
+            run(
+                "Next: That found nothing, so I try a shorter word.",
+                "grep -rin ferr *",
+                "docs/trip.md:4:The ferry is late.",
+            ),
         ],
-        "I fixed shout in voice.py, and the test passes now.",
+        "Next: The output names the file.",
+        "In docs/trip.md, on line 4.",
+    ),
+    Example(
+        here("a.png, draft.txt, show.ini", in_view("show.ini", "title = May\nloop = no")),
+        "Draft can go, title should be June, pictures belong in album",
+        [
+            run(
+                "Change: Delete the draft, set the title to June, and move the pictures.\n"
+                "Next: The first job is to delete draft.txt.",
+                "rm draft.txt",
+                changed="draft.txt gone",
+            ),
+            write(
+                "Next: show.ini still has `title = May`, so I write it with `title = June`.",
+                "show.ini",
+                "title = June\nloop = no",
+                earlier="draft.txt gone, ",
+            ),
+            run(
+                "Next: The pictures are not in album yet, so I move them.",
+                "mkdir -p album && mv *.png album/",
+                changed="a.png gone, album/a.png created, draft.txt gone, show.ini edited",
+            ),
+        ],
+        "Next: The draft, the title and the pictures are all done.",
+        "I deleted the draft, set the title and moved the picture.",
+    ),
+    Example(
+        here("tides.py", in_view("tides.py", "...\nGAP = 4\nPACE = 9\nTOP = 2\n...", lines=140)),
+        "Remove the gap and the pace.",
+        [
+            Step(
+                "Change: Remove GAP and PACE.\nNext: I see only a part of tides.py, so I edit it.",
+                "edit",
+                ["tides.py", "GAP = 4\nPACE = 9\n", ""],
+                "Changed 1 place in tides.py.",
+                "[Changed so far: tides.py edited.]",
+            )
+        ],
+        "Next: Both lines are gone.",
+        "I removed GAP and PACE.",
+    ),
+    Example(
+        here("main.c"),
+        "morning! which planet is the red one?",
+        [],
+        "Chat: Which planet is red?\nNext: That is general knowledge, so I need no file.",
+        "Good morning! It is Mars.",
+    ),
+    Example(
+        here("theme.ini, view.py", in_view("theme.ini", "font = serif\ncolour = teal")),
+        "hm, remind me which colour I picked",
+        [],
+        "Question: Which colour is set?\nNext: theme.ini has the line `colour = teal`.",
+        "You picked teal.",
+    ),
+    Example(
+        here("voice.py", in_view("voice.py", VOICE.format("lower"))),
+        "my shouting comes out all quiet, weird",
+        [
+            write(
+                "Change: Fix the bug in shout.\nNext: In voice.py, `words.lower()` gives small "
+                "letters. It must be `words.upper()`, so I write the file again.",
+                "voice.py",
+                VOICE.format("upper"),
+            ),
+        ],
+        "Next: shout is fixed.",
+        "shout in voice.py now uses upper().",
     ),
 ]
 
 
-def with_bash_alone(step: Step) -> Step:
-    if step.tool == "read_file":
-        return run(f"cat {step.args['path']}", step.result)
-    if step.tool == "write_file":
-        command = f"cat > {step.args['path']} <<'EOF'\n{step.args['content']}EOF"
-        return run(command)._replace(said=step.said)
-    return step
+def call_for(step: Step, shapes: Shapes) -> tuple[Block, str] | None:
+    """The step's call and its result, with the tools that this agent has."""
+    if shape := getattr(shapes, step.kind):
+        return shape.call(*step.values), step.result
+    if shapes.shell and step.kind == "write":
+        return shapes.shell.call("cat > {} <<'EOF'\n{}EOF".format(*step.values)), "exit=0"
+    return None
 
 
-def examples_for(tools: list[dict[str, Any]]) -> list[Message]:
+def examples_for(tools: list[dict[str, Any]], with_reasons: bool) -> list[Message]:
     """The examples as messages. They never use a tool that this agent does not have."""
-    names = {tool["name"] for tool in tools}
+    shapes = shapes_in(tools)
     messages: list[Message] = []
 
-    def add(role: Any, block: Block) -> None:
-        messages.append({"role": role, "content": [block]})
+    def add(role: Any, *parts: Block | str) -> None:
+        blocks = [{"type": "text", "text": p} if isinstance(p, str) else p for p in parts if p]
+        messages.append({"role": role, "content": blocks})
 
-    for request, steps, answer in EXAMPLES:
-        steps = [step if step.tool in names else with_bash_alone(step) for step in steps]
-        if all(step.tool in names for step in steps):
-            add("user", {"type": "text", "text": request})
-            for step in steps:
-                add("assistant", {"type": "text", "text": step.said})
-                add("assistant", {"type": "tool_use", "name": step.tool, "input": step.args})
-                add("user", {"type": "tool_result", "content": step.result})
-            add("assistant", {"type": "text", "text": answer})
+    for files, request, steps, reason, answer in EXAMPLES if any(shapes) else []:
+        calls = list(filter(None, (call_for(step, shapes) for step in steps)))
+        if len(calls) == len(steps):
+            add("user", files, request)
+            for step, (call, result) in zip(steps, calls, strict=True):
+                add("assistant", step.reason if with_reasons else "", call)
+                add("user", {"type": "tool_result", "content": result}, step.note)
+            add("assistant", reasoning(reason if with_reasons else ""), answer)
     if messages:
-        add("user", {"type": "text", "text": END})
+        add("user", END)
     return messages

@@ -1,4 +1,4 @@
-"""A grammar that allows only a valid tool call. llama.cpp skips any token that would break it.
+"""A grammar that allows only a well-formed reply. llama.cpp skips any token that would break it.
 
 The white space is fixed. When any white space is allowed, a small model may write tabs for ever.
 """
@@ -7,7 +7,8 @@ import json
 from typing import Any
 
 from common.runtime.formats.schema import without_references
-from common.runtime.local.calls import CLOSE, OPEN
+from common.runtime.local.replies import ACTION, ANSWER, CLOSE, NEXT, OPEN
+from common.runtime.local.shapes import Shapes, shapes_in
 
 JSON = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
@@ -22,35 +23,48 @@ value ::= string | number | boolean | null | array | object
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 # A line of three backticks ends the call. Only a Markdown file may hold code blocks of its own.
 CODE_BLOCKS = r"""
-bash ::= "bash\n```bash\n" line* "```"
-write-file ::= "write_file " [^\n` ] [^\n`]* (fence line* | ".md" fence (line | block)*) "```"
+command ::= "\n```bash\n" line+ "```"
+file ::= " " [^\n`"{ ] [^\n`"]* (fence line* | ".md" fence (line | block)*) "```"
 fence ::= "\n```" [a-z]* "\n"
 block ::= "```" [a-z]+ "\n" line* "```\n"
 line ::= "`"{0,2} ([^`\n] [^\n]*)? "\n"
 """
-AS_CODE = {"bash": "bash", "write_file": "write-file"}  # the rule for each of those two tools
-SENTENCE = r'([^\n<`\[]{1,200} "\n")? '
+WORDS = r"""
+words ::= [^\n]{1,240} "\n"
+answer ::= [^ \n<] .*
+"""
 
 
-def call_grammar(tools: list[dict[str, Any]], code_blocks: bool, say_first: bool) -> str:
-    """With `say_first`, one line of words may come before the call."""
-    forms = [
-        exactly(f'{{"name": {json.dumps(tool["name"])}, "arguments": ')
-        + rule_for({"properties": {}} | without_references(tool["input_schema"]))
-        + exactly("}")
-        for tool in tools
-        if not (code_blocks and say_first and tool["name"] == "write_file")
-    ]
-    if code_blocks:
-        forms += [AS_CODE[tool["name"]] for tool in tools if tool["name"] in AS_CODE]
-    # The model may end a call in any of its usual ways, or it would be driven to write on.
-    opening, closing = exactly(f"{OPEN}\n"), f'"\\n"{{0,2}} {exactly(CLOSE)}?'
-    root = f"{SENTENCE if say_first else ''}{opening}({' | '.join(forms)}) {closing}"
-    return f"root ::= {root}{JSON}{CODE_BLOCKS}"
+def reply_grammar(tools: list[dict[str, Any]], starts: list[str], plain: bool) -> str:
+    """`starts` are the ways in which the reason may begin. With none, there is no reason.
+
+    The grammar holds from the first token, so it needs no token that only some models have.
+    """
+    forms = [call_form(tool, shapes_in(tools), plain) for tool in tools]
+    forms.append(f"{exactly(ANSWER) if plain else ''}answer")
+    reason = f"{exactly(NEXT)}words " if starts else ""
+    if starts and NEXT not in starts:
+        reason = f"({' | '.join(map(exactly, starts))}) words {reason}"
+    return f"root ::= {reason}({' | '.join(forms)}){WORDS}{JSON}{CODE_BLOCKS}"
+
+
+def call_form(tool: dict[str, Any], shapes: Shapes, plain: bool) -> str:
+    name = tool["name"]
+    arguments = rule_for({"properties": {}} | without_references(tool["input_schema"]))
+    if not plain:
+        start = f'{OPEN}\n{{"name": {json.dumps(name)}, "arguments": '
+        return exactly(start) + arguments + exactly(f"}}\n{CLOSE}")
+    rule = f'" " {arguments}'
+    if shapes.shell and shapes.shell.name == name:
+        rule = f"(command | {rule})"
+    if shapes.write and shapes.write.name == name:
+        rule = "file"
+    # A line break may follow a call, or the model would be driven to write on.
+    return f'{exactly(ACTION + name)}{rule} "\\n"{{0,2}}'
 
 
 def rule_for(schema: Any) -> str:
-    """Limits such as `maximum` are left out. The dispatcher still checks each call in full."""
+    """Most limits are left out. The dispatcher still checks each call in full."""
     if not isinstance(schema, dict):
         return "value"
     if schema.get("enum"):
@@ -63,6 +77,8 @@ def rule_for(schema: Any) -> str:
         return f'"[" ({item} (", " {item})*)? "]"'
     if "properties" in schema:
         return rule_for_object(schema["properties"], schema.get("required", []))
+    if schema.get("type") == "integer" and schema.get("minimum") == 1:
+        return "[1-9] [0-9]{0,15} "
     return str(schema["type"]) if schema.get("type") in TYPES else "value"
 
 

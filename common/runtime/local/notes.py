@@ -1,199 +1,160 @@
-"""What helps a small model, part 2: notes that steer its work. aids.py is part 1.
+"""What helps a small model, part 2: notes on what is in the workspace. aids.py is part 1.
 
-A small model guesses what a file holds, stops at its first error, and says "I fixed it" when it has
-changed nothing. The harness can see each of those mistakes without understanding the task. Before
-a model call, it may add one note to the conversation. A note that ends with "Call … now." becomes
-a grammar in aids.py, so the model has to make such a call. The arguments are always its own.
+A small model does not look before it acts, and it believes that whatever it tried has worked. So
+the harness puts files in view, and says what each step has changed. A note reports facts, and never
+says what to do. The request's words are used only to search for files.
 """
 
 import re
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from common.agent import Agent
-from common.changes import Snapshot
-from common.runtime.local.aids import FILE_TOOLS, SAY_FIRST
-from common.runtime.local.kinds import ABOUT_A_BUG, ABOUT_GIT, REMOVALS, Kind, asks_to, kind_of
-from common.runtime.local.workspace import TOO_BIG, files_in, listing, look_around
-from common.text import clip_line, indent, text_in
-from common.tools import Call, failure
+from common.changes import Snapshot, differences
+from common.ports import Display
+from common.runtime.local.prompt import calls_of, last_step, this_turn, without_numbers
+from common.runtime.local.replies import CHANGE
+from common.runtime.local.shapes import Shapes, shapes_in, without
+from common.runtime.local.workspace import (
+    FAILED,
+    SMALL,
+    changes,
+    excerpt,
+    files_here,
+    files_in,
+    imported_by,
+    in_view,
+    look_around,
+    named_in,
+    search,
+)
+from common.runtime.wires.in_text import tool_use
+from common.text import indent, text_of
+from common.tools import Call, Effect, dispatch, failure, make_tool
 from common.types import Block, Message, Output, Turn
 
-MAX_STEPS, MAX_READS = 8, 3  # in one turn; after that the model is left to itself
-MAX_REQUEST = 600  # characters
-SHORT_FILE = 1_500  # characters; the model rewrites such a file better than it edits it
-FEW_LINES = 8  # The model cannot count or add up more than this by eye.
-LINES_LOST = "nothing was written, because lines that must stay would be lost. Use edit_file."
-FAILED = r"ERROR|Nothing matches|exit=1$|exit=(?![01]\b)"  # A test that fails exits with 1.
-LISTED = r"(?m)^- ([\w-]+?)s?:"  # a name in a list, without the s of a plural
-NEEDS_SHELL = (
-    r"(?i)\b(run|execute|size|(larg|bigg|small|long|short|new|old)est file|files? .*(est|most))\b"
-)
-NEEDS_SUMS = r"(?i)\b(how many|count|sum|total|average|mean|add up)\b"
-ONLY_NAMES = r"(?i)\b(list|all the|are there|exist)\b"
-NEEDS_SEARCH = r"(?i)\bwhere\b|(?=.*\b(which|what|find)\b).*\b(file|module|script)s?\b"
+MAX_FILES, MAX_NOTE = 4, 1_600  # in one note; the model reads about 100 characters a second
+MAX_SIZE = 1_000_000  # bytes of a file that a note may show a part of
 
 
 @dataclass
-class Job:
+class View:
+    """What the notes have told one agent in this turn."""
+
     turn: Turn
-    request: str  # the start of its prompt
-    kind: Kind
-    before: Snapshot  # the workspace, when the turn began
-    calls: list[Block] = field(default_factory=list)  # in this turn so far
-    read: list[str] = field(default_factory=list)  # the files that were read, or asked for
-    path: str = ""  # of the last file that was read
-    text: str = ""  # what read_file showed of it
-    must_edit: bool = False  # it is too long for the model to write again, or the model failed to
-    left_alone: bool = False
-    looked_up: bool = False  # The model was told to fetch a page that the request names.
+    at_start: Snapshot
+    latest: Snapshot
+    seen: Snapshot = field(default_factory=dict)  # each file as it was when the model saw it
 
 
-class Jobs(WeakKeyDictionary[Agent, Job]):
-    """What each agent is working on. A subagent has a job of its own."""
+class Views(WeakKeyDictionary[Agent, View]):
+    pass
 
 
 def add_note(
     agent: Agent, inner: Callable[[list[Message]], list[Block]], messages: list[Message]
 ) -> list[Block]:
-    jobs = agent.shared(Jobs)
-    job = jobs.get(agent)
-    if not job or job.turn is not agent.turn:
-        # Further on, a long prompt holds pasted text, whose verbs are not the user's orders.
-        files, request = look_around(agent), agent.turn.prompt[:MAX_REQUEST]
-        job = jobs[agent] = Job(agent.turn, request, kind_of(request, files_in(files)), files)
-        if job.kind != "talk" and FILE_TOOLS & set(agent.tools):
-            agent.add_text(f"[Files here: {listing(files)}]")
-    look_up = ""
-    if job.kind != "talk" and agent.tools and not job.left_alone:
-        look_up = look_up_first(agent, job)
-        note = look_up or (next_note(agent, job) if job.calls else first_note(agent, job))
-        if note:
-            agent.display.note(f"{indent(agent.name)}[The harness says: {note}]")
-            agent.add_text(f"[{note}]")
-
-    reply = inner(messages)
-    if look_up and job.kind != "question":  # The work on files has not begun yet.
-        return reply
-    calls = [block for block in reply if block["type"] == "tool_use"]
-    job.calls += calls
-    job.read += [str(call["input"].get("path")) for call in calls if call["name"] == "read_file"]
-    # The notes know only about work on files. A call to any other tool is the model's own plan.
-    if not calls or calls[-1]["name"] not in FILE_TOOLS or len(job.calls) >= MAX_STEPS:
-        job.left_alone = True
-    return reply
+    shapes = shapes_in([tool.schema() for tool in agent.tools.values()])
+    if any(shapes):  # An agent with no shell and no file tool is told nothing about files.
+        views, now = agent.shared(Views), look_around(agent)
+        if agent not in views or views[agent].turn is not agent.turn:
+            views[agent] = View(agent.turn, now, now)
+            fact, names = before_the_work(agent, now)
+        else:
+            fact, names = after_a_step(messages, views[agent], now, shapes)
+        agent.add_text("\n".join(filter(None, [fact, *show_files(agent, views[agent], names)])))
+    return inner(messages)
 
 
-def look_up_first(agent: Agent, job: Job) -> str:
-    """The system prompt may list pages, such as skills, and name the tool that fetches them."""
-    for section in [] if job.looked_up else agent.instructions:
-        tool, pages = re.search(r"call (\w+) first", section), re.findall(LISTED, section)
-        if tool and any(re.search(rf"(?i)\b{page}s?\b", job.request) for page in pages):
-            job.looked_up = True
-            return demand(agent, tool[1])
-    return ""
+def before_the_work(agent: Agent, now: Snapshot) -> tuple[str, list[str]]:
+    """Lists the files. Those that the request names go in view, or else the likeliest ones."""
+    files, request = files_in(now), agent.turn.prompt
+    names = named_in(request, files) or search(request, agent.workspace, files)
+    return files_here(files, (agent.workspace / ".git").exists()), names
 
 
-def first_note(agent: Agent, job: Job) -> str:
-    request, words = job.request, set(re.findall(r"\w+\b(?!\.\w)", job.request))
-    own_tools = [name for name in agent.tools if name not in FILE_TOOLS]
-    if named := [name for name in agent.tools if name in words and "_" in name]:
-        job.kind = "question"  # The user has said what to call.
-        return demand(agent, *named)
-    if any(name.removeprefix("mcp__").partition("_")[0] in words for name in own_tools):
-        job.kind = "question"  # "Remove task 2" and "Use a skill" are not orders to edit a file.
-        return demand(agent)
-    if job.kind == "new file":
-        return demand(agent, "write_file")
-    if job.kind == "edit":
-        tests = f"Run the tests first. {demand(agent, 'bash')}" if "test" in request else ""
-        return read_first(agent, job, request) or tests or demand(agent)
-    if job.kind == "command" or re.search(ABOUT_GIT, request) or re.search(NEEDS_SHELL, request):
-        return demand(agent, "bash")
-    if note := read_first(agent, job, request):
-        return note
-    if re.search(NEEDS_SUMS, request):
-        return demand(agent, "bash")
-    if job.before and re.search(NEEDS_SEARCH, request) and not re.search(ONLY_NAMES, request):
-        return f"Search with grep -r. {demand(agent, 'bash')}"
-    return demand(agent)
+def after_a_step(
+    messages: list[Message], view: View, now: Snapshot, shapes: Shapes
+) -> tuple[str, list[str]]:
+    """Says what has changed. What a command wrote goes in view, and so does what an error names."""
+    before, view.latest = view.latest, now
+    files, changed = files_in(now), set(differences(before, now))
+    moved = {stamp.inode for name, stamp in before.items() if name not in now}
+    names = [name for name in files if name in changed and now[name].inode not in moved]
+    fact = f"[Changed so far: {changes(view.at_start, now)}.]" if changed else ""
+
+    for call, result in last_step(messages):
+        arguments = " ".join(map(str, call["input"].values()))
+        if re.match("ERROR|exit=[1-9]", result):
+            fact, names = fact or FAILED, names + named_in(f"{arguments} {result}", files)
+            if not without([call], shapes.write, shapes.edit):  # The model needs a second look.
+                view.seen.clear()
+        elif result == "exit=0" and not changed and "git " not in arguments:
+            fact = "[That printed nothing, and changed no file.]"
+        elif not without([call], shapes.read, shapes.write, shapes.edit):
+            view.seen |= {name: now[name] for name in files if name in call["input"].values()}
+    if not fact and now == view.at_start and wants_a_change(messages):
+        fact = "[No file has changed so far.]"
+    return fact, names
 
 
-def next_note(agent: Agent, job: Job) -> str:
-    """What is wrong so far, and what to do about it. Empty if the model may answer."""
-    request, last, result = job.request, job.calls[-1], last_result(agent.messages)
-    wrote, failed = last["name"] in ("write_file", "edit_file"), re.match(FAILED, result)
-    repeated = any(last["input"] == call["input"] for call in job.calls[:-1])
-    if result.startswith("ERROR: PermissionError") or (
-        repeated and (failed or wrote or job.kind == "command")
-    ):
-        job.left_alone = True  # The user or a rule has said no, or the model is stuck.
+def wants_a_change(messages: list[Message]) -> bool:
+    """By the model's own word. A commit changes no file, so work with git is left out."""
+    so_far = this_turn(messages)[1]
+    return text_of(so_far).startswith(CHANGE) and "git " not in str(calls_of(so_far))
+
+
+def show_files(agent: Agent, view: View, names: list[str]) -> list[str]:
+    """A test is of little use without the code that it imports, so that code follows it."""
+    shown: dict[str, str] = {}
+    waiting, files = names[:MAX_FILES], files_in(view.latest)
+    while waiting and len(shown) < MAX_FILES and sum(map(len, shown.values())) < MAX_NOTE:
+        stamp = view.latest[name := waiting.pop(0)]
+        if view.seen.get(name) != stamp and (text := read(agent, name, stamp.size)):
+            view.seen[name], shown[name] = stamp, text
+            waiting += named_in(" ".join(imported_by(text)), files)
+    if shown:
+        agent.display.note(f"{indent(agent.name)}[The harness shows the model {', '.join(shown)}]")
+    return list(shown.values())
+
+
+def read(agent: Agent, name: str, size: int) -> str:
+    """The read passes the gate and the hooks like any other. It is dropped if it needs a yes."""
+    lines = 0
+
+    def read_file(path: str) -> str:
+        """Read a small file whole, and a long one in part."""
+        nonlocal lines
+        text = (agent.workspace / path).read_text(encoding="utf-8-sig").removesuffix("\n")
+        lines = len(text.splitlines()) if size > SMALL else 0
+        return excerpt(text, agent.turn.prompt) if lines else text
+
+    ours = make_tool(read_file, lambda args: Effect("read", args["path"]), aliases=("Read",))
+    theirs = agent.tools.get("read_file", ours)  # It records that the model has seen the file.
+    is_whole = size <= SMALL and "offset" in theirs.schema()["input_schema"]["properties"]
+    reader = copy(agent)
+    reader.display, reader.tools = Display(), {"read_file": theirs if is_whole else ours}
+    if not 0 < size < MAX_SIZE:
         return ""
-    if last["name"] == "read_file" and not failed:
-        job.path, job.text = last["input"]["path"], result
-        job.must_edit = len(result) > SHORT_FILE or "```" in result
-    if job.kind == "question" and last["name"] == "edit_file":
-        job.kind = "edit"  # The model has understood the request better than kind_of did.
-
-    unchanged = job.kind != "question" and nothing_changed(agent, job)
-    reminder = f"Nothing has changed yet. The request is: {clip_line(request, 300)}"
-    if unchanged and job.kind == "edit":
-        if note := read_first(agent, job, f"{request} {last['input']} {result}"):
-            return note
-        if job.read and (LINES_LOST in result or not result.startswith("ERROR")):
-            return f"{reminder} {demand_change(agent, job)}"
-    if failed:
-        return f"That did not work. Try another way. {demand(agent)}"
-    if unchanged:
-        return f"{reminder} {demand(agent, 'bash') if job.kind == 'command' else demand(agent)}"
-
-    by_eye = last["name"] == "read_file" and result.count("\n") > FEW_LINES
-    if job.kind == "question" and by_eye and re.search(NEEDS_SUMS, request):
-        return f"Work it out with a command. {demand(agent, 'bash')}"
-    if job.kind == "question" and result == "exit=0" and "?" in request and not repeated:
-        return f"That printed nothing. Try another way. {demand(agent)}"
-    if job.kind == "edit" and re.search(ABOUT_A_BUG, request):
-        if wrote:
-            return f"Run it, to see if it works. {demand(agent, 'bash')}"
-        if result.startswith("exit=1"):
-            return f"It still fails. {demand_change(agent, job)}"
-    return ""
+    output = dispatch(reader, tool_use("read_file", {"path": name}))
+    if output.get("is_error") or not isinstance(text := output["content"], str) or "\0" in text:
+        return ""
+    return in_view(name, without_numbers(text) if is_whole else text, lines)
 
 
-def keep_lines(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    """Asked to fix one function, the model often writes that function as the whole file."""
-    job = agent.shared(Jobs).get(agent)
-    if job and job.kind == "edit" and call.name == "write_file" and call.args["path"] == job.path:
-        old = [line for line in job.text.splitlines() if not line.strip().isdecimal()]
-        new = [line for line in call.args["content"].splitlines() if line.strip()]
-        if len(new) < len(old) and not asks_to(f"{REMOVALS}|replace|rewrite", job.request):
-            job.must_edit = True
-            return failure(ValueError(LINES_LOST))
+def check_rewrite(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
+    """The model may copy a file as it is, or write the one function that it fixed as the file."""
+    file = agent.workspace / call.effect.target
+    if call.name == "write_file" and call.effect.preview and "edit_file" in agent.tools:
+        text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+        old, new = ([*filter(None, t.splitlines())] for t in (text, call.effect.preview(text)))
+        if old and new == old:
+            return failure(ValueError("nothing was written, because the file has this very text."))
+        # To leave some lines out and change none is a likely job, so more may go then.
+        if len(new) < len(old) * (1 / 2 if set(new) <= set(old) else 3 / 4):
+            cause = f"the file has {len(old)} lines, and your text has only {len(new)}"
+            cure = "Write it again, with all of its lines."
+            return failure(ValueError(f"nothing was written, because {cause}. {cure}"))
     return inner(call)
-
-
-def read_first(agent: Agent, job: Job, text: str) -> str:
-    """A note about a file that the text names and the model has not read."""
-    unread = [p for p in files_in(job.before) if p not in job.read and p.rpartition("/")[2] in text]
-    if not unread or len(set(job.read)) >= MAX_READS:
-        return ""
-    job.read.append(path := max(unread, key=len))  # So test_x.py comes before the x.py it tests.
-    return f"Read {path} first. {demand(agent, 'read_file')}"
-
-
-def demand(agent: Agent, *tools: str, verb: str = "Call") -> str:
-    return f"{verb} {' or '.join(name for name in tools if name in agent.tools) or 'a tool'} now."
-
-
-def demand_change(agent: Agent, job: Job) -> str:
-    return demand(agent, "edit_file" if job.must_edit else "write_file", verb=SAY_FIRST)
-
-
-def nothing_changed(agent: Agent, job: Job) -> bool:
-    return look_around(agent) == job.before and TOO_BIG not in job.before
-
-
-def last_result(messages: list[Message]) -> str:
-    blocks = (block for message in reversed(messages) for block in reversed(message["content"]))
-    return next((text_in(block) for block in blocks if block["type"] == "tool_result"), "")

@@ -30,7 +30,7 @@ def main() -> None:
     # file. So the next tokens are guessed, and the model checks them all in one pass.
     guessing = params.speculative
     guessing.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    guessing.ngram_simple.size_n, guessing.ngram_simple.size_m = 8, 48
+    guessing.ngram_simple.size_n, guessing.ngram_simple.size_m = 16, 16
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
     sys.stdin.read()

@@ -1,7 +1,8 @@
 """The wire to the local model: a request becomes a prompt, and the model's text becomes a reply."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event, Lock
@@ -11,10 +12,12 @@ from common.flags import AIDS
 from common.ports import Display, Request, Response, TemporaryFailure, Wire
 from common.runtime.formats.stop_reasons import OVERFLOW
 from common.runtime.local import aids
-from common.runtime.local.calls import read_call, words_in
 from common.runtime.local.files import LOCAL
-from common.runtime.local.template import to_tokens
+from common.runtime.local.prompt import calls_of
+from common.runtime.local.replies import words_in
+from common.runtime.local.template import Turn, to_tokens
 from common.runtime.wires.in_text import read_reply
+from common.text import text_of
 from common.types import Halt, Overflow
 
 if TYPE_CHECKING:
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 WINDOW = 12_288  # tokens; each one takes 72 kB of memory with the default model
 MAX_REPLY = 2_048  # tokens, which take about three minutes on two cores
 SHORTEST_REPLY = 256
-LONG_READ = 100  # tokens of a prompt, from which the user is shown how many are left
+LONG_READ = 200  # tokens; a longer read shows its progress, and is saved
 GOES_ROUND = re.compile(r"\A(.{25,200}?)\1{4}", re.DOTALL)  # for the reply's end, read backwards
 
 
@@ -65,40 +68,58 @@ class LocalWire(Wire):
     def exchange(
         self, engine: "Engine", request: Request, screen: Display, abandoned: Event
     ) -> Response:
-        turns = aids.write_prompt(request.body, self.aids)
-        tokens = to_tokens(engine, turns)
-        if (room := engine.window - len(tokens)) < SHORTEST_REPLY:
-            raise Overflow(OVERFLOW, engine.window)
-        options = aids.sampling(request.body, self.aids)
-        options["cache_prompt"] = "cache_control" in request.body
-        options["n_predict"] = min(request.body["max_tokens"], MAX_REPLY, room - 1)
+        """One reply may take several completions. The usage counts the tokens of them all."""
+        usage: Counter[str] = Counter()
+        shown, was_cut_off = "", False
+
+        def complete(
+            turns: list[Turn],
+            start: str = "",
+            has_tools: bool = False,
+            is_shown: bool = True,
+            **options: Any,
+        ) -> str:
+            """`start` is a part of the reply that the model has written already."""
+            nonlocal shown, was_cut_off
+            tokens = to_tokens(engine, turns) + engine.tokens(start, special=False)
+            if (room := engine.window - len(tokens)) < SHORTEST_REPLY:
+                raise Overflow(OVERFLOW, engine.window)
+            options = {"temperature": 0, "cache_prompt": "cache_control" in request.body} | options
+            options["n_predict"] = min(request.body["max_tokens"], MAX_REPLY, room - 1)
+            engine.switch_to(turns[0].text)
+            words = words_in if has_tools else lambda text: text * is_shown
+            with closing(engine.complete(tokens, **options)) as events:
+                text, last = follow(events, words, request.display, screen, abandoned)
+            shown, was_cut_off = words(text), last.get("stop_type") == "limit"
+            read = last["timings"]["prompt_n"]
+            if read > LONG_READ and not request.aside:
+                engine.save()
+            usage["output_tokens"] += last["timings"]["predicted_n"]
+            if is_shown:  # The two counts of input add up to the size of the conversation.
+                usage["input_tokens"] = min(usage["input_tokens"] + read, len(tokens))
+                usage["cache_read_input_tokens"] = len(tokens) - usage["input_tokens"]
+            return start + text
 
         with self._busy:  # Subagents and teammates take turns.
             if abandoned.is_set():
                 raise Halt("cancelled", "Interrupted.")
-            engine.switch_to(repr(aids.write_prompt(request.body | {"messages": []}, self.aids)))
-            with closing(engine.complete(tokens, **options)) as events:
-                text, last = follow(events, request.display, screen, abandoned)
-            if not request.aside:
-                engine.save()
+            blocks = aids.get_reply(request.body, self.aids, complete)
 
-        read, written = last["timings"]["prompt_n"], last["timings"]["predicted_n"]
-        usage = {"input_tokens": read, "cache_read_input_tokens": len(tokens) - read}
-        blocks = read_call(text, [tool["name"] for tool in request.body.get("tools", [])])
-        if not blocks:  # What we held back was no call after all.
-            screen.stream(text.removeprefix(words_in(text)))
-        reason = "tool_use" if blocks else "end_turn"
-        return {
-            "content": blocks or [{"type": "text", "text": text}],
-            "stop_reason": "max_tokens" if last.get("stop_type") == "limit" else reason,
-            "usage": usage | {"output_tokens": written},
-        }
+        calls = calls_of(blocks)
+        if not (calls and shown):
+            screen.stream(text_of(blocks).removeprefix(shown))  # This much was held back.
+        reason = "max_tokens" if was_cut_off else "tool_use" if calls else "end_turn"
+        return {"content": blocks, "stop_reason": reason, "usage": dict(usage)}
 
 
 def follow(
-    events: Iterator[dict[str, Any]], display: Display, screen: Display, abandoned: Event
+    events: Iterator[dict[str, Any]],
+    words: Callable[[str], str],
+    display: Display,
+    screen: Display,
+    abandoned: Event,
 ) -> tuple[str, dict[str, Any]]:
-    """Show the reply's words as they come. Returns the whole reply, and the last event."""
+    """Show the reply's `words` as they come. Returns the whole reply, and the last event."""
     text = shown = ""
     with ExitStack() as reading:
         for event in events:
@@ -111,8 +132,8 @@ def follow(
             if progress and (left := progress["total"] - progress["processed"]) > LONG_READ:
                 reading.enter_context(display.waiting(f"reading, {left:,} tokens to go"))
             text += event["content"]
-            screen.stream(words_in(text).removeprefix(shown))
-            shown = words_in(text)
+            screen.stream(words(text).removeprefix(shown))
+            shown = words(text)
             if GOES_ROUND.search(shown[-1000:][::-1]):
                 display.warn("The model was repeating its words, so its reply was stopped.")
                 return text, event

@@ -52,11 +52,14 @@ def without_think_tags(blocks: list[Block]) -> list[Block]:
     if not first or not first["text"].lstrip().startswith(THINK):
         return blocks
     thought, _, answer = first["text"].lstrip().removeprefix(THINK).partition(END_THINK)
-    # The block names no server, so it is saved and shown but never sent back.
-    reasoning = {"type": "reasoning", "server": "", "fields": {"reasoning": thought.strip()}}
     at = blocks.index(first)
-    split = [reasoning | {"signatures": {}}, first | {"text": answer.lstrip()}]
+    split = [reasoning(thought.strip()), first | {"text": answer.lstrip()}]
     return blocks[:at] + split + blocks[at + 1 :]
+
+
+def reasoning(thought: str) -> Block:
+    """The block names no server, so it is saved and shown but never sent back to one."""
+    return {"type": "reasoning", "server": "", "fields": {"reasoning": thought}, "signatures": {}}
 
 
 def calls_in(text: str, names: Collection[str]) -> list[Block]:

@@ -6,8 +6,21 @@ from types import SimpleNamespace
 import pytest
 
 from common.runtime.local import engine, files
+from common.runtime.local.replies import as_action, as_json
+from common.runtime.local.shapes import Shape, Shapes
+from s02_tool_use.code import build as s02
 from tests.helpers import need, write
 from tests.machine import HAS_SOCKETS
+
+SHAPES = Shapes(Shape("bash", ["command"]), write=Shape("write_file", ["path", "content"]))
+
+
+def json_call(name, **arguments):
+    return as_json({"name": name, "input": arguments})
+
+
+def action(name, **arguments):
+    return as_action({"name": name, "input": arguments}, SHAPES)
 
 
 class FakeModel:
@@ -23,7 +36,9 @@ class FakeModel:
 
     @property
     def requests(self):
-        return list(map(json.loads, self.file.with_suffix(".log").read_text().splitlines()))
+        """Less those that ask what kind of message the user has sent."""
+        logged = map(json.loads, self.file.with_suffix(".log").read_text().splitlines())
+        return [request for request in logged if '"Kind: "' not in request.get("grammar", "")]
 
 
 @pytest.fixture
@@ -41,3 +56,17 @@ def llama(monkeypatch, home, memory):
     monkeypatch.setattr(files, "find_spec", lambda name: True)
     monkeypatch.setattr(files, "CARRIED", home / "carried.gguf")
     return FakeModel(home / "models" / files.NAME)
+
+
+@pytest.fixture
+def build():
+    return s02
+
+
+@pytest.fixture
+def local(start, llama):
+    def local(*replies, flags=("--model", "local"), **options):
+        llama.script(*replies)
+        return start(*flags, **options)
+
+    return local

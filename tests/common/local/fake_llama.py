@@ -44,6 +44,8 @@ class Handler(BaseHTTPRequestHandler):
         with MODEL.with_suffix(".log").open("a") as log:
             log.write(json.dumps(body) + "\n")
         reply, *rest = json.loads((REPLIES if REPLIES.exists() else MODEL).read_text())
+        if '"Kind: "' in body.get("grammar", "") and not reply.startswith("Kind: "):
+            reply, rest = "Kind: change", [reply, *rest]  # Most scripts leave this reply out.
         REPLIES.write_text(json.dumps(rest))
         if reply == "CRASH":
             os._exit(1)

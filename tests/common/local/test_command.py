@@ -11,14 +11,15 @@ from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils import _http
 
 from common.runtime.local import files
-from common.runtime.local.calls import write_call
+from common.runtime.local.replies import as_json
 from course import classroom
 from course.local import command, download
 from tests.helpers import ROOT, write
 
-OPEN_BOX = write_call({"name": "open_box", "input": {"number": 7}}, code_blocks=False)
+OPEN_BOX = as_json({"name": "open_box", "input": {"number": 7}})
 MODEL = json.dumps(
     ["Hello.", OPEN_BOX, "A lemon.", "Hello."]
 ).encode()  # what fake_llama.py will say
@@ -29,11 +30,26 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append((self.path, self.headers))
         start = int((self.headers["range"] or "bytes=0-")[6:].partition("-")[0])
+        if self.server.mishaps:
+            self.server.mishaps.pop(0)(self)
+            return
         data = self.server.files.get(self.path)
         self.send_response(self.server.refusal if data is None else 206 if start else 200)
         self.send_header("content-length", str(len(body := (data or b"")[start:])))
         self.end_headers()
         self.wfile.write(body)
+
+    def send_a_page(self, status=200):
+        self.send_response(status)
+        self.send_header("content-type", "text/html; charset=utf-8")
+        self.end_headers()
+        self.wfile.write(b"<h1>Not now</h1>")
+
+    def break_off(self):
+        self.send_response(200)
+        self.send_header("content-length", str(len(MODEL)))
+        self.end_headers()
+        self.wfile.write(MODEL[:10])
 
     def log_message(self, *args):
         pass
@@ -47,6 +63,8 @@ def pinned(file, data):
 def hub(monkeypatch, llama):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
         hub.files, hub.asked, hub.refusal = {PINNED + download.READY_MADE.name: MODEL}, [], 403
+        hub.mishaps = []
+        monkeypatch.setattr(_http, "time", SimpleNamespace(sleep=lambda seconds: None))
         url = f"http://127.0.0.1:{hub.server_port}"
         template = url + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -62,11 +80,11 @@ def hub(monkeypatch, llama):
         hub.shutdown()
 
 
-def test_it_downloads_the_pinned_file_with_no_token_and_tries_it(hub, llama, oneloop):
+def test_it_downloads_the_pinned_file_with_the_users_token_and_tries_it(hub, llama, oneloop):
     code, out = oneloop("local", "--yes")
     assert code == 0 and "✓ Tool call" in out and "--model local" in out
     [(path, headers)] = hub.asked
-    assert path.startswith(PINNED) and "canary" not in str(headers)
+    assert path.startswith(PINNED) and headers["authorization"] == "Bearer canary"
     llama.script(*json.loads(MODEL))
     assert oneloop("local")[0] == 0 and len(hub.asked) == 1
 
@@ -109,6 +127,18 @@ def test_a_download_goes_on_from_where_it_stopped(hub, llama, oneloop):
     assert hub.asked[0][1]["range"] == "bytes=10-"
 
 
+def test_a_filters_page_does_not_spoil_the_part_that_we_have(hub, llama, oneloop):
+    part = write(llama.file.parent / "download" / download.READY_MADE.name, MODEL[:10].decode())
+    hub.mishaps = [Hub.send_a_page]
+    code, out = oneloop("local", "--yes")
+    assert code == 2 and "a web page" in out and part.read_bytes() == MODEL[:10]
+
+
+def test_a_busy_hub_and_a_broken_connection_do_not_end_the_download(hub, oneloop):
+    hub.mishaps = [lambda handler: handler.send_a_page(503), Hub.break_off]
+    assert oneloop("local", "--yes")[0] == 0 and hub.asked[-1][1]["range"] == "bytes=10-"
+
+
 def test_a_damaged_download_is_never_used(hub, llama, oneloop):
     write(llama.file.parent / "download" / download.READY_MADE.name, "damaged")
     code, out = oneloop("local", "--yes")
@@ -119,7 +149,7 @@ def test_a_damaged_download_is_never_used(hub, llama, oneloop):
 def test_an_outage_is_no_reason_to_fetch_the_larger_weights(hub, oneloop):
     hub.files, hub.refusal = {}, 500
     code, out = oneloop("local", "--yes")
-    assert code == 2 and "cannot be downloaded" in out and len(hub.asked) == 1
+    assert code == 2 and "cannot be downloaded" in out and all(PINNED in p for p, _ in hub.asked)
 
 
 def test_if_the_hub_refuses_it_offers_to_build_the_model(hub, llama, oneloop, monkeypatch):
