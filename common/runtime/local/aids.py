@@ -8,11 +8,19 @@ too. `--aids` switches each one on by its name. Part 2 is notes.py.
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from common.runtime.local.examples import KINDS, SORTING, examples_for
-from common.runtime.local.grammar import exactly, reply_grammar
-from common.runtime.local.prompt import as_turns, calls_of, request_last, this_turn, with_tools
+from common.runtime.local.examples import SORTING, examples_for
+from common.runtime.local.grammar import reply_grammar
+from common.runtime.local.prompt import (
+    as_turns,
+    calls_of,
+    reminder,
+    request_last,
+    this_turn,
+    with_tools,
+)
 from common.runtime.local.replies import (
     ACTION,
     CHANGE,
@@ -36,7 +44,7 @@ Complete = Callable[..., str]  # given a prompt and llama.cpp's options, the mod
 STOPS = [CLOSE, "<tool_response>"]  # After a call, the model must wait for the result.
 MAX_RETRIES = 2
 EDITORS = re.compile(r"(?m)\bsed -i|(^|&& )((nano|vim?|emacs) |(echo|printf) [^&|]*[^>2]> )")
-LONG = 30  # lines
+LONG = 30  # lines; the model seldom copies a longer file to its end
 
 
 def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
@@ -53,7 +61,7 @@ def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
     if "reason" in aids and "grammar" in aids:
         starts = [NEXT]
         if request and not so_far and any(shapes):
-            starts = [label_for(request, complete)]
+            starts = [CHANGE] if wants_a_change(request, complete) else [QUESTION, CHAT]
         if (text_of(so_far) or starts[0]).startswith((QUESTION, CHAT)):
             allowed = without(allowed, shapes.write, shapes.edit)
 
@@ -93,17 +101,17 @@ def write_prompt(body: Body, aids: set[str]) -> list[Turn]:
         messages = examples_for(body["tools"], "reason" in aids) + messages
     # `reason`: the model attends most to what it read last, so that is always the request.
     if "reason" in aids:
-        messages = list(request_last(messages))
+        remind = partial(reminder, system=body["system"], tools=body["tools"])
+        messages = list(request_last(messages, remind))
     # `plain-text`: commands and files stand in code blocks. Inside JSON, it writes worse code.
     return [Turn("system", system), *as_turns(messages, body["tools"], "plain-text" in aids)]
 
 
-def label_for(request: str, complete: Complete) -> str:
+def wants_a_change(request: str, complete: Complete) -> bool:
     """We ask the model, in a prompt of its own. With files in view, it is too keen to edit them."""
     turns = [Turn("system", SORTING), Turn("user", f"Message: {request}")]
-    grammar = f'root ::= "Kind: " ({" | ".join(map(exactly, KINDS))})'
-    kind = complete(turns, grammar=grammar, is_shown=False).removeprefix("Kind: ")
-    return {"information": QUESTION, "chat": CHAT}.get(kind, CHANGE)
+    grammar = 'root ::= "Kind: " ("question" | "change")'
+    return complete(turns, grammar=grammar, is_shown=False) == "Kind: change"
 
 
 def needs_edits(messages: list[Message]) -> bool:

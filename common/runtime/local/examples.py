@@ -1,6 +1,6 @@
 """Worked examples for the local model's prompt. A small model follows these better than rules.
 
-All are in English, because an example in another language makes the model answer in that language.
+The conversations are in English, because the model would take up an example's language.
 """
 
 from typing import Any, NamedTuple
@@ -12,41 +12,30 @@ from common.types import Block, Message
 
 END = "[The examples are over. The real conversation starts here, in another folder.]"
 VOICE = "def shout(words):\n    return words.{}() + '!'\n\n\ndef pause():\n    return '...'"
-KINDS = {
-    "information": "the user only wants to be told or shown something",
-    "chat": "a greeting, thanks, small talk or general knowledge",
-    "change": "the user orders, or politely asks, that something be created, edited or deleted",
-    "news": "the user reports a new fact, which a file should record",
-    "problem": "the user complains that something works wrongly",
-}
+# The model sorts far better into two kinds than into five.
 SORTED = {
-    "we've got a flute now, so the band list is out of date": "news",
-    "Add up York's rain and write it in your reply.": "information",
-    "hm, remind me which colour I picked": "information",
-    "my timer always stops a second early, weird": "problem",
-    "morning! lovely day": "chat",
-    "Run the linter and list its warnings.": "information",
+    "we've got a flute now, so the band list is out of date": "change",
+    "Add up York's rain and write it in your reply.": "question",
+    "hm, remind me which colour I picked": "question",
+    "my timer always stops a second early, weird": "change",
+    "morning! and thanks for yesterday": "question",
+    "Write a script that prints the date.": "change",
+    "Run the linter and list its warnings.": "question",
     "Could the depth be 6?": "change",
-    "Sort these names and show them to me here.": "information",
-    "how much did that trip cost me again?": "information",
+    "how much did that trip cost me again?": "question",
     "The draft can go. And how many pictures are there?": "change",
-    "Update me on the plan in todo.md": "information",
+    "Update me on the plan in todo.md": "question",
     "yes, go ahead": "change",
-    "Peux-tu mettre la date en haut de la page ?": "change",
-    "random thought: who painted the Mona Lisa?": "chat",
-    "Wie viele Gäste kommen?": "information",
-    "Bạn giảm số bản sao xuống 2 được không?": "change",
-    "paid the rent at last, phew": "news",
-    "What would happen if I deleted the cache?": "information",
-    "¿Puedes poner mi nombre en el título?": "change",
+    "What would happen if I deleted the cache?": "question",
+    "Peux-tu mettre la date en haut ?": "change",
+    "Wie viele Gäste kommen?": "question",
+    "fyi the meeting has moved to Friday": "change",
 }
-SORTING = "\n".join(
-    [
-        "Sort the user's message to a file assistant into one of these kinds.",
-        *(f"{kind}: {meaning}" for kind, meaning in KINDS.items()),
-        *(f"\nMessage: {message}\nKind: {kind}" for message, kind in SORTED.items()),
-    ]
-)
+SORTING = """Sort the user's message to a file assistant. Reply "question" if the user asks to be \
+told something, or greets you. Reply "change" if the message means that a file should be created, \
+updated, fixed, moved or deleted.
+
+""" + "\n".join(f"Message: {message}\nKind: {kind}\n" for message, kind in SORTED.items())
 
 
 class Step(NamedTuple):
@@ -185,7 +174,20 @@ EXAMPLES = [
         "You picked teal.",
     ),
     Example(
-        here("voice.py", in_view("voice.py", VOICE.format("lower"))),
+        here("sky.txt"),
+        'Make stars.py, which prints "***"',
+        [
+            write(
+                "Change: Create a Python script.\nNext: stars.py needs code that calls print.",
+                "stars.py",
+                'print("***")',
+            )._replace(note="[Changed so far: stars.py created.]")
+        ],
+        "Next: The script exists.",
+        "I wrote stars.py.",
+    ),
+    Example(
+        here("test_voice.py, voice.py", in_view("voice.py", VOICE.format("lower"))),
         "my shouting comes out all quiet, weird",
         [
             write(
@@ -194,6 +196,7 @@ EXAMPLES = [
                 "voice.py",
                 VOICE.format("upper"),
             ),
+            run("Next: There is a test file, so I run the tests.", "python3 -m unittest", "OK"),
         ],
         "Next: shout is fixed.",
         "shout in voice.py now uses upper().",

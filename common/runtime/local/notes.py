@@ -19,13 +19,13 @@ from common.runtime.local.replies import CHANGE
 from common.runtime.local.shapes import Shapes, shapes_in, without
 from common.runtime.local.workspace import (
     FAILED,
-    SMALL,
     changes,
     excerpt,
     files_here,
     files_in,
     imported_by,
     in_view,
+    is_short,
     look_around,
     named_in,
     search,
@@ -95,12 +95,12 @@ def after_a_step(
             fact = "[That printed nothing, and changed no file.]"
         elif not without([call], shapes.read, shapes.write, shapes.edit):
             view.seen |= {name: now[name] for name in files if name in call["input"].values()}
-    if not fact and now == view.at_start and wants_a_change(messages):
+    if not fact and now == view.at_start and means_to_change(messages):
         fact = "[No file has changed so far.]"
     return fact, names
 
 
-def wants_a_change(messages: list[Message]) -> bool:
+def means_to_change(messages: list[Message]) -> bool:
     """By the model's own word. A commit changes no file, so work with git is left out."""
     so_far = this_turn(messages)[1]
     return text_of(so_far).startswith(CHANGE) and "git " not in str(calls_of(so_far))
@@ -122,18 +122,18 @@ def show_files(agent: Agent, view: View, names: list[str]) -> list[str]:
 
 def read(agent: Agent, name: str, size: int) -> str:
     """The read passes the gate and the hooks like any other. It is dropped if it needs a yes."""
-    lines = 0
+    lines, whole = 0, is_short(agent.workspace / name)
 
     def read_file(path: str) -> str:
         """Read a small file whole, and a long one in part."""
         nonlocal lines
         text = (agent.workspace / path).read_text(encoding="utf-8-sig").removesuffix("\n")
-        lines = len(text.splitlines()) if size > SMALL else 0
+        lines = 0 if whole else len(text.splitlines())
         return excerpt(text, agent.turn.prompt) if lines else text
 
     ours = make_tool(read_file, lambda args: Effect("read", args["path"]), aliases=("Read",))
     theirs = agent.tools.get("read_file", ours)  # It records that the model has seen the file.
-    is_whole = size <= SMALL and "offset" in theirs.schema()["input_schema"]["properties"]
+    is_whole = whole and "offset" in theirs.schema()["input_schema"]["properties"]
     reader = copy(agent)
     reader.display, reader.tools = Display(), {"read_file": theirs if is_whole else ours}
     if not 0 < size < MAX_SIZE:

@@ -5,14 +5,15 @@ Calls and results become text too, because many chat templates would leave them 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
 from common.runtime.formats.schema import without_references
 from common.runtime.local.replies import ACTION, ANSWER, CLOSE, NEXT, OPEN, as_action, as_json
-from common.runtime.local.shapes import Shapes, shapes_in
+from common.runtime.local.shapes import Shapes, shapes_in, without
 from common.runtime.local.template import Turn
+from common.runtime.local.workspace import stems
 from common.text import shorten, text_in, text_of
 from common.types import Block, Message
 
@@ -25,6 +26,7 @@ IN_PLAIN_TEXT = f"""Each reply has one action. To call a tool, write \
 anything. When all the work is done, write `{ANSWER.strip()}`, and your answer on the next line."""
 REASON_FIRST = f"Before each action, write one line, `{NEXT}`, on what is still to do."
 MAX_REQUEST = 500  # characters of a request that are read again at each step
+MAX_REMINDERS = 5
 
 
 def with_tools(system: str, tools: list[dict[str, Any]], aids: set[str]) -> str:
@@ -75,7 +77,22 @@ def this_turn(messages: list[Message]) -> tuple[str, list[Block]]:
     return request, written
 
 
-def request_last(messages: list[Message]) -> Iterator[Message]:
+def reminder(request: str, system: str, tools: list[dict[str, Any]]) -> str:
+    """The tools, and the items of the system prompt's lists, whose names are words of the request.
+
+    The model would overlook them, because they stand far back and no example uses them.
+    """
+    words, lines = stems(re.sub(r"\S+\.\w+", "", request)), []  # A file's name does not count.
+    for tool in without(tools, *shapes_in(tools)):
+        if words & stems(tool["name"].removeprefix("mcp__").partition("_")[0]):
+            lines.append(in_short(tool))
+    for heading, *items in (part.splitlines() or [""] for part in system.split("\n\n")):
+        named = [i for i in items if i.startswith("- ") and words & stems(i.partition(":")[0])]
+        lines += [heading, *named] if named else []
+    return "[You also have:\n{}]".format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
+
+
+def request_last(messages: list[Message], remind: Callable[[str], str]) -> Iterator[Message]:
     """Each of the user's messages, changed so that it ends with the request."""
     request = ""
     for role, group in groupby(messages, key=lambda message: message["role"]):
@@ -84,8 +101,9 @@ def request_last(messages: list[Message]) -> Iterator[Message]:
         if role == "assistant":
             request = request if calls_of(blocks) else ""
         elif typed := next(filter(None, map(request_in, contents[::-1])), None):
-            blocks = [block for block in blocks if block is not typed] + [typed]
             request = shorten(typed["text"], MAX_REQUEST)
+            blocks = [block for block in blocks if block is not typed]
+            blocks += [{"type": "text", "text": remind(request)}, typed]
         elif request:
             blocks.append({"type": "text", "text": f"[Request: {request}]"})
         yield {"role": role, "content": blocks}
@@ -98,7 +116,7 @@ def as_turns(messages: list[Message], tools: list[dict[str, Any]], plain: bool) 
             turns.append(Turn("assistant", reply_as_text(message["content"], shapes, plain)))
         else:
             turns += [Turn("user", as_text(block, plain)) for block in message["content"]]
-    return turns
+    return [turn for turn in turns if turn.text]
 
 
 def reply_as_text(blocks: list[Block], shapes: Shapes, plain: bool) -> str:

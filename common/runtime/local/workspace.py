@@ -16,9 +16,11 @@ from common.text import clip
 HIDDEN = re.compile(r"(^|/)\.[^/]*/")
 FAILED = "[That failed, and changed no file.]"
 IN_PART = ", a few of its "  # This marks a file that is not shown whole.
+# In a small folder these words are rare, and they would put many needless files in view.
+COMMON = re.compile("all|and|are|can|files?|for|from|how|not|that|the|this|what|which|with|you")
 MAX_NAMES = 30  # in a listing
 MAX_SEARCHED, MAX_BYTES = 1_000, 20_000  # files, and how much of each
-SMALL = 1_000  # characters; a larger file is shown only in part
+MAX_WHOLE, MAX_LINES = 1_200, 60  # in characters and lines; a longer file is shown only in part
 
 
 def look_around(agent: Agent) -> Snapshot:
@@ -71,7 +73,7 @@ def stems(text: str) -> set[str]:
     """Only a word's start counts, with no accents, so that "Sessions" finds SESSION_MINUTES."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     words = re.findall(r"[^\W_]{3,}", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).lower())
-    return {word.removesuffix("s")[:5] for word in words}
+    return {word.removesuffix("s")[:5] for word in words if not COMMON.fullmatch(word)}
 
 
 def start_of(file: Path) -> str:
@@ -92,6 +94,10 @@ def search(request: str, folder: Path, names: list[str]) -> list[str]:
     scores = {name: sum(weight[w] for w in [*shared[name], *in_name[name]]) for name in shared}
     enough = max(scores.values(), default=0) / 3
     return sorted((name for name in scores if scores[name] > enough), key=lambda n: -scores[n])
+
+
+def is_short(file: Path) -> bool:
+    return len(text := start_of(file)) <= MAX_WHOLE and text.count("\n") <= MAX_LINES
 
 
 def excerpt(text: str, request: str) -> str:

@@ -29,7 +29,7 @@ def test_whatever_the_words_the_model_may_take_any_action(local, llama, workspac
 
 
 def test_the_model_is_held_to_its_word_that_nothing_is_to_change_for_one_turn(local, llama):
-    agent = local("Kind: information", f"Question: What is here?\nNext: look\n{LS}", DONE, DONE)
+    agent = local("Kind: question", f"Question: What is here?\nNext: look\n{LS}", DONE, DONE)
     agent.run("What is here?")
     agent.run("Make a file.")
     assert ["write_file" in choices(r) for r in llama.requests] == [False, False, True]
@@ -100,3 +100,12 @@ def test_after_a_stopped_edit_the_model_keeps_its_reason_and_chooses_again(local
     assert again["prompt"].endswith(reason) and "edit_file" not in choices(again)
     assert all(name in choices(again) for name in ("bash", "write_file", "answer"))
     assert reason + LS in llama.requests[2]["prompt"]
+
+
+def test_a_tool_or_a_skill_that_the_request_names_is_recalled_beside_it(local, llama, workspace):
+    about = "---\nname: refunds\ndescription: Our rules.\n---\nA refund takes 23 days."
+    write(workspace / ".claude/skills/refunds/SKILL.md", about)
+    local(DONE, build=s17).run("Delegate this: is a refund in todo.txt?")
+    last = llama.requests[0]["prompt"].rpartition("\x01user")[2]
+    assert "\ndelegate(" in last and "load_skill first" in last and "- refunds: Our" in last
+    assert "todo_write" not in last and "python-map" not in last
