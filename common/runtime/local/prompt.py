@@ -83,13 +83,16 @@ def reminder(request: str, system: str, tools: list[dict[str, Any]]) -> str:
     The model would overlook them, because they stand far back and no example uses them.
     """
     words, lines = stems(re.sub(r"\S+\.\w+", "", request)), []  # A file's name does not count.
-    for tool in without(tools, *shapes_in(tools)):
-        if words & stems(tool["name"].removeprefix("mcp__").partition("_")[0]):
-            lines.append(in_short(tool))
     for heading, *items in (part.splitlines() or [""] for part in system.split("\n\n")):
         named = [i for i in items if i.startswith("- ") and words & stems(i.partition(":")[0])]
         lines += [heading, *named] if named else []
-    return "[You also have:\n{}]".format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
+    listed = set(re.findall(r"\w+_\w+", " ".join(lines)))  # A heading may name the tool to use.
+    for tool in without(tools, *shapes_in(tools)):
+        name = tool["name"]
+        if name in listed or words & stems(name.removeprefix("mcp__").partition("_")[0]):
+            blanks = dict.fromkeys(tool["input_schema"].get("required", []), "...")
+            lines.append(f"{in_short(tool)} Call it with `{ACTION}{name} {json.dumps(blanks)}`")
+    return "[Tools for this request:\n{}]".format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
 
 
 def request_last(messages: list[Message], remind: Callable[[str], str]) -> Iterator[Message]:
