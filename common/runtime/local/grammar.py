@@ -40,7 +40,8 @@ def reply_grammar(tools: list[dict[str, Any]], starts: list[str], plain: bool) -
 
     The grammar holds from the first token, so it needs no token that only some models have.
     """
-    forms = [call_form(tool, shapes_in(tools), plain) for tool in tools]
+    shapes = shapes_in(tools)
+    forms = [call_form(tool, shapes, plain) for tool in tools]
     forms.append(f"{exactly(ANSWER) if plain else ''}answer")
     reason = f"{exactly(NEXT)}words " if starts else ""
     if starts and NEXT not in starts:

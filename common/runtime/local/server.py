@@ -26,7 +26,7 @@ def main() -> None:
     params.n_ctx_checkpoints = 4  # Some kinds of model would keep 32 copies of their state.
     if sys.platform == "linux" and (cores := len(os.sched_getaffinity(0))) != os.cpu_count():
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
-    # A reply that repeats eight tokens of the prompt is probably copying, as when it rewrites a
+    # A reply that repeats 16 tokens of the prompt is probably copying, as when it rewrites a
     # file. So the next tokens are guessed, and the model checks them all in one pass.
     guessing = params.speculative
     guessing.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]

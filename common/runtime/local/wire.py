@@ -68,7 +68,7 @@ class LocalWire(Wire):
     def exchange(
         self, engine: "Engine", request: Request, screen: Display, abandoned: Event
     ) -> Response:
-        """One reply may take several completions. The usage counts the tokens of them all."""
+        """One reply may take several completions. The usage counts what each of them wrote."""
         usage: Counter[str] = Counter()
         shown, was_cut_off = "", False
 
