@@ -1,4 +1,4 @@
-"""The local model's speed and memory, beside Ollama's on the same file. It prints Markdown."""
+"""The local model beside two peers on the same file: Ollama for speed, mini-swe-agent for jobs."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import httpx2
@@ -20,16 +20,21 @@ import psutil
 
 from common.installed import ROOT
 from common.runtime.local.engine import Engine
-from common.runtime.local.files import LOCAL, find_file, gigabytes
+from common.runtime.local.files import LOCAL, default_file, find_file, gigabytes
 from common.runtime.local.wire import WINDOW
 from common.runtime.start.config import find_home
 from common.types import SetupError
+from course.evaluation import bundled
 from course.start.workspace import copy_sample
 
 Row = tuple[str, str, str, bool]  # the measure, its value, the target, and whether that holds
 Speeds = tuple[float, float]  # tokens a second, read and written
-TEXT = (ROOT / "common/loop.py").read_text(encoding="utf-8") + "\n# In plain words, this code"
-ROUNDS, WRITTEN = 3, 64
+CODE = (ROOT / "common/loop.py").read_text(encoding="utf-8")
+PROSE = f"{CODE}\n# In plain words, this code"
+REWRITE = f"{CODE}\n# The same file again, with `agent` renamed to `bot`:\n\n{CODE[:40]}"
+ROUNDS, WRITTEN = 3, 128
+JOBS = bundled.named("unseen")[2::6]
+MINI = ROOT / "benchmarks/mini_agent.py"
 QUIET: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
 
 
@@ -74,21 +79,31 @@ def speeds(file: Path, scratch: Path) -> Iterator[Row]:
         both: list[Callable[[str], Speeds]]
         both = [partial(our_speeds, engine), partial(ollamas_speeds, http)]
         # They take turns, and each round starts differently, so that neither has it cached.
-        rounds = [[measure(f"{n}\n{TEXT}") for measure in both] for n in range(ROUNDS)]
+        prose, rewrite = (
+            [[measure(f"{n}\n{text}") for measure in both] for n in range(at, at + ROUNDS)]
+            for at, text in [(0, PROSE), (ROUNDS, REWRITE)]
+        )
     engine.stop()
-    for at, what in enumerate(["read", "written"]):
+    for what, rounds, at, times in [
+        ("read", prose, 0, 1),
+        ("of prose written", prose, 1, 1),
+        ("of a file rewritten", rewrite, 1, 2),
+    ]:
         ours, theirs = (median(found[who][at] for found in rounds) for who in (0, 1))
-        value = f"{ours:.1f}, and Ollama {theirs:.1f}"
-        yield f"Tokens {what} in a second", value, "≥ Ollama", ours >= theirs
+        value = f"{ours:.1f}, and Ollama {theirs:.1f} ({ours / theirs:.2f}×)"
+        yield f"Tokens {what} in a second", value, f"≥ {times}×", ours >= times * theirs
 
 
-def run_s17(file: Path, home: Path, project: str, prompt: str) -> tuple[float, int, list[int]]:
-    """Seconds from the launch to the first reply, the most memory, and each step's tokens read."""
-    argv = [sys.executable, str(ROOT / "s17_goal_loop/code.py"), "--model", f"{LOCAL}:{file}"]
-    argv += ["--workspace", str(copy_sample(home / project)), "--permission-mode", "plan"]
-    env = {"PATH": os.environ["PATH"], "HOME": str(home), "ONELOOP_HOME": str(home)}
+def scratch_env(home: Path) -> dict[str, str]:
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "ONELOOP_HOME": str(home)}
+
+
+def launch(chapter: str, home: Path, project: str, prompt: str) -> tuple[float, int]:
+    """Seconds from the launch to the first reply, and the most memory."""
+    argv = [sys.executable, "-m", "course", "run", chapter, "--model", LOCAL]
+    argv += ["--workspace", str(copy_sample(home / project)), "-p", prompt]
     began, memory = time.time(), 0
-    process = psutil.Popen([*argv, "-p", prompt], env=env, **QUIET)
+    process = psutil.Popen(argv, cwd=ROOT, env=scratch_env(home), **QUIET)
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
@@ -97,17 +112,44 @@ def run_s17(file: Path, home: Path, project: str, prompt: str) -> tuple[float, i
     saved = next(home.glob(f"projects/{project}-*/conversations/*.jsonl"))
     records = [json.loads(line) for line in saved.read_bytes().splitlines()]
     replied = next(r["at"] for r in records if r.get("message", {}).get("role") == "assistant")
-    return replied - began, memory, [r["input_tokens"] for r in records if r["type"] == "usage"]
+    return replied - began, memory
 
 
-def starts(file: Path, scratch: Path) -> Iterator[Row]:
-    cold, memory, (first, *later) = run_s17(file, scratch, "cold", "Which git branch is this?")
-    warm, _, _ = run_s17(file, scratch, "warm", "List the Python files.")
-    value = f"{cold:.1f} s cold, {warm:.1f} s warm ({warm / cold:.2f}×)"
+def starts(file: Path, home: Path) -> Iterator[Row]:
+    cold, _ = launch("s01", home, "cold", "Which git branch is this?")
+    shutil.rmtree(home / "models/cache")
+    oneloop(home, "local")
+    warm, _ = launch("s01", home, "warm", "List the Python files.")
+    value = f"{cold:.1f} s cold, {warm:.1f} s after `oneloop local` ({warm / cold:.2f}×)"
+    yield "Launch to s01's first reply", value, "≤ 0.2×", warm <= cold / 5
+    cold, memory = launch("s17", home, "cold17", "Which git branch is this?")
+    warm, _ = launch("s17", home, "warm17", "List the Python files.")
+    value = f"{cold:.1f} s cold, {warm:.1f} s the next time ({warm / cold:.2f}×)"
     yield "Launch to s17's first reply", value, "≤ 0.2×", warm <= cold / 5
-    value = f"{first:,} in the first step, then {', '.join(map(str, later))}"
-    yield "Tokens read", value, "only the new ones", bool(later) and max(later) < first / 10
     yield "Memory, agent and model together", gigabytes(memory), "< 4 GB", memory < 4e9
+
+
+def oneloop(home: Path, *words: str) -> None:
+    argv = [sys.executable, "-m", "course", *words]
+    subprocess.run(argv, cwd=ROOT, env=scratch_env(home), check=True, stdout=sys.stderr)
+
+
+def jobs(file: Path, home: Path) -> Iterator[Row]:
+    """Each agent's first job includes reading its prompt, which the model then keeps."""
+    results = []
+    for agent in "s02", str(MINI):
+        flags = ["--model", LOCAL, "--json", str(home / "runs.json"), "--yes"]
+        oneloop(home, "eval", *JOBS, "--agent", agent, *flags)
+        runs = json.loads((home / "runs.json").read_bytes())["runs"]
+        results.append((sum(run["passed"] for run in runs), mean(run["seconds"] for run in runs)))
+    (passed, seconds), (their_passed, their_seconds) = results
+    holds = passed >= 2 * their_passed or 2 * (len(JOBS) - passed) <= len(JOBS) - their_passed
+    value = f"{passed}, and mini-swe-agent {their_passed}"
+    yield f"Jobs done by s02, of {len(JOBS)}", value, "2× the passes, or half the failures", holds
+    value = (
+        f"{seconds:.0f}, and mini-swe-agent {their_seconds:.0f} ({seconds / their_seconds:.2f}×)"
+    )
+    yield "Seconds for a job", value, "≤ 0.33×", seconds <= their_seconds / 3
 
 
 def main() -> int:
@@ -115,8 +157,13 @@ def main() -> int:
         file = find_file(LOCAL, find_home())
     except SetupError as error:
         sys.exit(str(error))
+    parts = {part.__name__: part for part in (speeds, starts, jobs)}
+    if not set(chosen := sys.argv[1:] or parts) <= set(parts):
+        sys.exit(f"Name any of these parts, or none for all: {', '.join(parts)}")
     with tempfile.TemporaryDirectory(prefix="oneloop-") as scratch:
-        rows = [*speeds(file, Path(scratch)), *starts(file, Path(scratch))]
+        (link := default_file(Path(scratch))).parent.mkdir()
+        link.symlink_to(file)
+        rows = [row for name in chosen for row in parts[name](file, Path(scratch))]
     print("| Measure | Result | Target |\n|---|---|---|")
     for measure, value, target, holds in rows:
         print(f"| {measure} | {value} | {target}{'' if holds else ' (missed)'} |")

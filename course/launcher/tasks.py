@@ -9,7 +9,7 @@ With no words, it sets the course up in .venv and starts chapter 1. These words 
   test-live   run five tasks of `oneloop eval` on the model that you have configured
   evidence    measure each chapter on the local model, and keep the results and recordings
   bench       measure speed and memory beside two peers
-  bench-local measure the local model, beside Ollama if that is on the PATH
+  bench-local measure the local model, beside mini-swe-agent and Ollama
   bench-site  measure the built site in Chromium
   lint        run ruff and mypy
   docs        regenerate the lessons' excerpts, and build the site in site/
@@ -95,7 +95,7 @@ def main(words: list[str]) -> int:
 def do_task(name: str, more: list[str]) -> int:
     extras, steps = TASKS[name]
     set_up(*extras)
-    if name == "bench":
+    if name in ("bench", "bench-local"):
         make(PEER)
         install(PEER, ["mini-swe-agent==2.4.6"])
     env = {**os.environ, "PYTHONIOENCODING": "utf-8"}  # pytest sends our path through a pipe.

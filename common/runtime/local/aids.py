@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from common.runtime.local.examples import SORTING, examples_for
+from common.runtime.local.examples import ROLE, SORTING, examples_for
 from common.runtime.local.grammar import reply_grammar
 from common.runtime.local.prompt import (
     as_turns,
@@ -35,7 +35,7 @@ from common.runtime.local.replies import (
 )
 from common.runtime.local.shapes import Shapes, shapes_in, without
 from common.runtime.local.template import Turn
-from common.runtime.local.workspace import IN_PART
+from common.runtime.local.workspace import IN_PART, in_view
 from common.text import text_in, text_of
 from common.types import Block, Message
 
@@ -84,9 +84,11 @@ def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
         if "retry" not in aids or words_in(text):
             break
         if (no_edits and not action) or (may_rewrite and edits_by_command(calls, shapes)):
-            allowed = without(allowed, no_edits, shapes.shell if action else None)
+            allowed = without(allowed, no_edits, shapes.shell)
             starts, options["start"] = [], reason and f"{reason}\n"  # It keeps its reason.
-        elif calls and is_repeat(calls[0], calls_of(so_far), shapes):
+        elif calls and (
+            is_repeat(calls[0], calls_of(so_far), shapes) or is_copy(calls[0], turns[-3:], shapes)
+        ):
             options |= {"temperature": 0.9, "seed": attempt, "stop": STOPS}
         else:
             break
@@ -94,17 +96,19 @@ def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
 
 
 def write_prompt(body: Body, aids: set[str]) -> list[Turn]:
+    system, tools, messages = body["system"], body["tools"], body["messages"]
+    # `examples`: the model copies an example better than it follows a rule. The agent's own system
+    # prompt differs between projects, so it comes after them, and they need be read only once.
+    if "examples" in aids and (examples := examples_for(tools, "reason" in aids, system)):
+        system, messages = ROLE, examples + messages
     # `short-tools`: a tool gets one line, because the model reads slowly and gets lost in a schema.
-    system, messages = with_tools(body["system"], body["tools"], aids), body["messages"]
-    # `examples`: the model copies an example better than it follows a rule.
-    if "examples" in aids:
-        messages = examples_for(body["tools"], "reason" in aids) + messages
+    system = with_tools(system, tools, aids)
     # `reason`: the model attends most to what it read last, so that is always the request.
     if "reason" in aids:
-        remind = partial(reminder, system=body["system"], tools=body["tools"])
+        remind = partial(reminder, system=body["system"], tools=tools)
         messages = list(request_last(messages, remind))
     # `plain-text`: commands and files stand in code blocks. Inside JSON, it writes worse code.
-    return [Turn("system", system), *as_turns(messages, body["tools"], "plain-text" in aids)]
+    return [Turn("system", system), *as_turns(messages, tools, "plain-text" in aids)]
 
 
 def wants_a_change(request: str, complete: Complete) -> bool:
@@ -127,6 +131,12 @@ def is_repeat(call: Block, earlier: list[Block], shapes: Shapes) -> bool:
     same = [(old["name"], old["input"]) == (call["name"], call["input"]) for old in earlier]
     writes = not without([call], shapes.write, shapes.edit)
     return same[-1:] == [True] or sum(same) > (0 if writes else 1)
+
+
+def is_copy(call: Block, turns: list[Turn], shapes: Shapes) -> bool:
+    """The model may write a file just as it has seen it."""
+    path, text = (shapes.write and shapes.write.values_in(call)) or ("", "")
+    return bool(path) and any(in_view(path, text.removesuffix("\n")) in turn.text for turn in turns)
 
 
 def edits_by_command(calls: list[Block], shapes: Shapes) -> bool:

@@ -5,13 +5,17 @@ The conversations are in English, because the model would take up an example's l
 
 from typing import Any, NamedTuple
 
-from common.runtime.local.shapes import Shapes, shapes_in
-from common.runtime.local.workspace import FAILED, files_here, in_view
+from common.runtime.local.prompt import MAY_FIT
+from common.runtime.local.shapes import Shape, Shapes, shapes_in
+from common.runtime.local.workspace import FAILED, NOT_YET, files_here, in_view
 from common.runtime.wires.in_text import reasoning
 from common.types import Block, Message
 
-END = "[The examples are over. The real conversation starts here, in another folder.]"
+ROLE = "You are an agent. Use your tools to look before you answer, and to do what the user wants."
+END = "[The examples are over.]\n{}\n[The real conversation starts here, in another folder.]"
 VOICE = "def shout(words):\n    return words.{}() + '!'\n\n\ndef pause():\n    return '...'"
+POST_TOOL = MAY_FIT.format('get_guide("postage"): Our prices for letters. Use for any letter.')
+DATE_TOOL = MAY_FIT.format("date_book(day): Book a room.")  # This one does not fit.
 # The model sorts far better into two kinds than into five.
 SORTED = {
     "we've got a flute now, so the band list is out of date": "change",
@@ -40,7 +44,7 @@ updated, fixed, moved or deleted.
 
 class Step(NamedTuple):
     reason: str
-    kind: str  # a field of Shapes
+    kind: str  # a field of Shapes, or the name of a tool that exists only in its example
     values: list[str]
     result: str
     note: str = ""
@@ -86,7 +90,7 @@ EXAMPLES = [
         'York had 59 mm, and your last commit was "Wet".',
     ),
     Example(
-        here("band.txt, gigs.txt", in_view("band.txt", "Our band\ndrum\nharp")),
+        here("band.txt, gigs.txt", in_view("band.txt", "Our band\ndrum\nharp"), DATE_TOOL),
         "we've got a flute now, so the band list is out of date",
         [
             write(
@@ -148,16 +152,35 @@ EXAMPLES = [
         here("tides.py", in_view("tides.py", "...\nGAP = 4\nPACE = 9\nTOP = 2\n...", lines=140)),
         "Remove the gap and the pace.",
         [
+            run(
+                "Change: Remove GAP and PACE.\nNext: I see only a part of tides.py, so I search.",
+                "grep -nE 'GAP|PACE' tides.py",
+                "31:GAP = 4\n32:PACE = 9",
+            )._replace(note=NOT_YET),
             Step(
-                "Change: Remove GAP and PACE.\nNext: I see only a part of tides.py, so I edit it.",
+                "Next: The change is not made yet, so I edit tides.py.",
                 "edit",
                 ["tides.py", "GAP = 4\nPACE = 9\n", ""],
                 "Changed 1 place in tides.py.",
                 "[Changed so far: tides.py edited.]",
-            )
+            ),
         ],
         "Next: Both lines are gone.",
         "I removed GAP and PACE.",
+    ),
+    Example(
+        here("letter.txt", POST_TOOL),
+        "what's the postage to Peru?",
+        [
+            Step(
+                "Question: What is the postage to Peru?\nNext: The tool get_guide fits.",
+                "get_guide",
+                ["postage"],
+                "A letter costs 2 at home, and 7 abroad.",
+            )
+        ],
+        "Next: Peru is abroad.",
+        "It is 7.",
     ),
     Example(
         here("main.c"),
@@ -206,15 +229,15 @@ EXAMPLES = [
 
 def call_for(step: Step, shapes: Shapes) -> tuple[Block, str] | None:
     """The step's call and its result, with the tools that this agent has."""
-    if shape := getattr(shapes, step.kind):
+    if shape := getattr(shapes, step.kind, Shape(step.kind, ["name"])):
         return shape.call(*step.values), step.result
     if shapes.shell and step.kind == "write":
         return shapes.shell.call("cat > {} <<'EOF'\n{}EOF".format(*step.values)), "exit=0"
     return None
 
 
-def examples_for(tools: list[dict[str, Any]], with_reasons: bool) -> list[Message]:
-    """The examples as messages. They never use a tool that this agent does not have."""
+def examples_for(tools: list[dict[str, Any]], with_reasons: bool, system: str) -> list[Message]:
+    """The examples as messages, with this agent's shell and file tools, and then `system`."""
     shapes = shapes_in(tools)
     messages: list[Message] = []
 
@@ -231,5 +254,5 @@ def examples_for(tools: list[dict[str, Any]], with_reasons: bool) -> list[Messag
                 add("user", {"type": "tool_result", "content": result}, step.note)
             add("assistant", reasoning(reason if with_reasons else ""), answer)
     if messages:
-        add("user", END)
+        add("user", END.format(system))
     return messages

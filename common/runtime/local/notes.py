@@ -19,6 +19,7 @@ from common.runtime.local.replies import CHANGE
 from common.runtime.local.shapes import Shapes, shapes_in, without
 from common.runtime.local.workspace import (
     FAILED,
+    NOT_YET,
     changes,
     excerpt,
     files_here,
@@ -95,15 +96,16 @@ def after_a_step(
             fact = "[That printed nothing, and changed no file.]"
         elif not without([call], shapes.read, shapes.write, shapes.edit):
             view.seen |= {name: now[name] for name in files if name in call["input"].values()}
-    if not fact and now == view.at_start and means_to_change(messages):
-        fact = "[No file has changed so far.]"
+    if not fact and now == view.at_start and means_to_change(messages, shapes):
+        fact = NOT_YET
     return fact, names
 
 
-def means_to_change(messages: list[Message]) -> bool:
-    """By the model's own word. A commit changes no file, so work with git is left out."""
+def means_to_change(messages: list[Message], shapes: Shapes) -> bool:
+    """By the model's own word. Git, or a tool such as `remember`, may change something else."""
     so_far = this_turn(messages)[1]
-    return text_of(so_far).startswith(CHANGE) and "git " not in str(calls_of(so_far))
+    elsewhere = "git " in str(calls_of(so_far)) or without(calls_of(so_far), *shapes)
+    return text_of(so_far).startswith(CHANGE) and not elsewhere
 
 
 def show_files(agent: Agent, view: View, names: list[str]) -> list[str]:
@@ -152,6 +154,14 @@ def check_rewrite(agent: Agent, inner: Callable[[Call], Output], call: Call) -> 
         old, new = ([*filter(None, t.splitlines())] for t in (text, call.effect.preview(text)))
         if old and new == old:
             return failure(ValueError("nothing was written, because the file has this very text."))
+        # After one job in a file, the model may write the next job's lines as the whole file.
+        view = agent.shared(Views).get(agent)
+        name = call.args["path"]
+        is_own = view and view.latest.get(name) != view.at_start.get(name)
+        if is_own and len(old) > 1 and not set(old) & set(new):
+            cause = "your text has none of the lines that the file has now"
+            cure = "Write it again, with the old lines and the new ones."
+            return failure(ValueError(f"nothing was written, because {cause}. {cure}"))
         # To leave some lines out and change none is a likely job, so more may go then.
         if len(new) < len(old) * (1 / 2 if set(new) <= set(old) else 3 / 4):
             cause = f"the file has {len(old)} lines, and your text has only {len(new)}"

@@ -25,6 +25,7 @@ IN_PLAIN_TEXT = f"""Each reply has one action. To call a tool, write \
 `{ACTION}<tool-name> <args-json-object>`, and you then get its result. Only a tool can change \
 anything. When all the work is done, write `{ANSWER.strip()}`, and your answer on the next line."""
 REASON_FIRST = f"Before each action, write one line, `{NEXT}`, on what is still to do."
+MAY_FIT = "[Tools that may fit:\n{}]"
 MAX_REQUEST = 500  # characters of a request that are read again at each step
 MAX_REMINDERS = 5
 
@@ -78,21 +79,24 @@ def this_turn(messages: list[Message]) -> tuple[str, list[Block]]:
 
 
 def reminder(request: str, system: str, tools: list[dict[str, Any]]) -> str:
-    """The tools, and the items of the system prompt's lists, whose names are words of the request.
+    """The tools whose names are words of the request. They stand too far back to be noticed.
 
-    The model would overlook them, because they stand far back and no example uses them.
+    The system prompt may list what a tool can fetch, as it lists skills. Those names count too.
     """
     words, lines = stems(re.sub(r"\S+\.\w+", "", request)), []  # A file's name does not count.
-    for heading, *items in (part.splitlines() or [""] for part in system.split("\n\n")):
-        named = [i for i in items if i.startswith("- ") and words & stems(i.partition(":")[0])]
-        lines += [heading, *named] if named else []
-    listed = set(re.findall(r"\w+_\w+", " ".join(lines)))  # A heading may name the tool to use.
     for tool in without(tools, *shapes_in(tools)):
-        name = tool["name"]
-        if name in listed or words & stems(name.removeprefix("mcp__").partition("_")[0]):
-            blanks = dict.fromkeys(tool["input_schema"].get("required", []), "...")
-            lines.append(f"{in_short(tool)} Call it with `{ACTION}{name} {json.dumps(blanks)}`")
-    return "[Tools for this request:\n{}]".format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
+        name, schema = tool["name"], tool["input_schema"]
+        if words & stems(name.removeprefix("mcp__").partition("_")[0]):
+            needed = {
+                key: its
+                for key, its in schema.get("properties", {}).items()
+                if key in schema.get("required", [])
+            }
+            lines.append(in_short(tool | {"input_schema": schema | {"properties": needed}}))
+        about_it = "\n".join(part for part in system.split("\n\n") if f" {name} " in part)
+        items = re.findall(r"(?m)^- ([\w-]+): (.+)", about_it)
+        lines += [f'{name}("{item}"): {about}' for item, about in items if words & stems(item)]
+    return MAY_FIT.format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
 
 
 def request_last(messages: list[Message], remind: Callable[[str], str]) -> Iterator[Message]:

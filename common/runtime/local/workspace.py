@@ -15,6 +15,7 @@ from common.text import clip
 
 HIDDEN = re.compile(r"(^|/)\.[^/]*/")
 FAILED = "[That failed, and changed no file.]"
+NOT_YET = "[No file has changed, so the change is not made yet.]"
 IN_PART = ", a few of its "  # This marks a file that is not shown whole.
 # In a small folder these words are rare, and they would put many needless files in view.
 COMMON = re.compile("all|and|are|can|files?|for|from|how|not|that|the|this|what|which|with|you")
