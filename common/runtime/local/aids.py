@@ -84,7 +84,7 @@ def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
         if "retry" not in aids or words_in(text):
             break
         if (no_edits and not action) or (may_rewrite and edits_by_command(calls, shapes)):
-            allowed = without(allowed, no_edits, shapes.shell)
+            allowed = without(allowed, no_edits, shapes.shell, shapes.read)
             starts, options["start"] = [], reason and f"{reason}\n"  # It keeps its reason.
         elif calls and (
             is_repeat(calls[0], calls_of(so_far), shapes) or is_copy(calls[0], turns[-3:], shapes)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from common.runtime.local.prompt import MAY_FIT
 from common.runtime.local.shapes import Shape, Shapes, shapes_in
-from common.runtime.local.workspace import FAILED, NOT_YET, files_here, in_view
+from common.runtime.local.workspace import FAILED, files_here, in_view
 from common.runtime.wires.in_text import reasoning
 from common.types import Block, Message
 
 ROLE = "You are an agent. Use your tools to look before you answer, and to do what the user wants."
 END = "[The examples are over.]\n{}\n[The real conversation starts here, in another folder.]"
 VOICE = "def shout(words):\n    return words.{}() + '!'\n\n\ndef pause():\n    return '...'"
-POST_TOOL = MAY_FIT.format('get_guide("postage"): Our prices for letters. Use for any letter.')
+POST_TOOL = MAY_FIT.format("get_guide(name: postage): Our prices for letters. Use for any letter.")
 DATE_TOOL = MAY_FIT.format("date_book(day): Book a room.")  # This one does not fit.
 # The model sorts far better into two kinds than into five.
 SORTED = {
@@ -152,18 +152,13 @@ EXAMPLES = [
         here("tides.py", in_view("tides.py", "...\nGAP = 4\nPACE = 9\nTOP = 2\n...", lines=140)),
         "Remove the gap and the pace.",
         [
-            run(
-                "Change: Remove GAP and PACE.\nNext: I see only a part of tides.py, so I search.",
-                "grep -nE 'GAP|PACE' tides.py",
-                "31:GAP = 4\n32:PACE = 9",
-            )._replace(note=NOT_YET),
             Step(
-                "Next: The change is not made yet, so I edit tides.py.",
+                "Change: Remove GAP and PACE.\nNext: I see only a part of tides.py, so I edit it.",
                 "edit",
                 ["tides.py", "GAP = 4\nPACE = 9\n", ""],
                 "Changed 1 place in tides.py.",
                 "[Changed so far: tides.py edited.]",
-            ),
+            )
         ],
         "Next: Both lines are gone.",
         "I removed GAP and PACE.",

@@ -21,9 +21,9 @@ object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | null | array | object
 """
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
-# A line of three backticks ends the call. Only a Markdown file may hold code blocks of its own.
+# Three backticks end the call. Only a Markdown file may hold code blocks of its own.
 CODE_BLOCKS = r"""
-command ::= "\n```bash\n" line+ "```"
+command ::= "\n```bash\n" ("`"{0,2} [^`])+ "```"
 file ::= " " [^\n`"{ ] [^\n`"]* (fence line* | ".md" fence (line | block)*) "```"
 fence ::= "\n```" [a-z]* "\n"
 block ::= "```" [a-z]+ "\n" line* "```\n"

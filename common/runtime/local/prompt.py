@@ -87,15 +87,12 @@ def reminder(request: str, system: str, tools: list[dict[str, Any]]) -> str:
     for tool in without(tools, *shapes_in(tools)):
         name, schema = tool["name"], tool["input_schema"]
         if words & stems(name.removeprefix("mcp__").partition("_")[0]):
-            needed = {
-                key: its
-                for key, its in schema.get("properties", {}).items()
-                if key in schema.get("required", [])
-            }
+            known = schema.get("properties", {})
+            needed = {key: known.get(key) for key in schema.get("required", [])}
             lines.append(in_short(tool | {"input_schema": schema | {"properties": needed}}))
         about_it = "\n".join(part for part in system.split("\n\n") if f" {name} " in part)
         items = re.findall(r"(?m)^- ([\w-]+): (.+)", about_it)
-        lines += [f'{name}("{item}"): {about}' for item, about in items if words & stems(item)]
+        lines += [f"{name}(name: {item}): {about}" for item, about in items if words & stems(item)]
     return MAY_FIT.format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
 
 

@@ -94,18 +94,39 @@ def test_an_edit_is_stopped_unless_a_file_is_long(local, llama, workspace, lines
 
 
 def test_after_a_stopped_edit_the_model_keeps_its_reason_and_chooses_again(local, llama):
-    agent = local(reason := "Change: Rename it.\nNext: edit it\n", LS, DONE)
+    made = action("write_file", path="a.txt", content="a\n")
+    agent = local(reason := "Change: Rename it.\nNext: edit it\n", made, DONE)
     agent.run("Go on.")
     again = llama.requests[1]
     assert again["prompt"].endswith(reason) and "edit_file" not in choices(again)
-    assert all(name in choices(again) for name in ("bash", "write_file", "answer"))
-    assert reason + LS in llama.requests[2]["prompt"]
+    assert "write_file" in choices(again) and "answer" in choices(again)
+    assert reason + made in llama.requests[2]["prompt"]
 
 
 def test_a_tool_or_a_skill_that_the_request_names_is_recalled_beside_it(local, llama, workspace):
     about = "---\nname: refunds\ndescription: Our rules.\n---\nA refund takes 23 days."
     write(workspace / ".claude/skills/refunds/SKILL.md", about)
     local(DONE, build=s17).run("Delegate this: is a refund in todo.txt?")
-    last = llama.requests[0]["prompt"].rpartition("\x01user")[2]
-    assert "\ndelegate(" in last and "load_skill first" in last and "- refunds: Our" in last
+    last = llama.requests[0]["prompt"].rpartition("The real conversation")[2]
+    assert "\ndelegate(" in last and "\nload_skill(name: refunds): Our rules." in last
     assert "todo_write" not in last and "python-map" not in last
+
+
+def test_what_differs_between_projects_is_read_after_the_examples(local, llama, workspace):
+    write(workspace / "AGENTS.md", "Our printer is called Ink.")
+    local(DONE, build=s17).run("Go on.")
+    assert "Our printer" in llama.requests[0]["prompt"].partition("The examples are over")[2]
+
+
+def test_a_file_that_is_written_just_as_it_was_seen_is_drawn_again(local, llama, workspace):
+    file = write(workspace / "a.txt", "old\n")
+    writes = (action("write_file", path="a.txt", content=text) for text in ("old\n", "new\n"))
+    agent = local(*writes, DONE)
+    agent.run("Change a.txt.")
+    assert file.read_text() == "new\n" and len(blocks(agent.messages, "tool_use")) == 1
+
+
+def test_a_command_may_end_on_the_line_of_its_closing_fence(local):
+    agent = local("Next: look\nAction: bash\n```bash\necho `echo a` b```", DONE)
+    agent.run("Go on.")
+    assert blocks(agent.messages, "tool_use")[0]["input"] == {"command": "echo `echo a` b"}

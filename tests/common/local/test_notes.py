@@ -95,9 +95,18 @@ def test_each_step_is_followed_by_what_it_changed(local, workspace):
 )
 def test_a_rewrite_that_is_a_fragment_or_a_copy_is_refused(local, workspace, new, refusal):
     file = write(workspace / "x.txt", old := "a\nb\nc\nd\n")
-    agent = local(action("write_file", path="x.txt", content=new), DONE)
+    flags = ["--model", "local", "--aids", "plain-text,notes"]  # `retry` would drop the copy.
+    agent = local(action("write_file", path="x.txt", content=new), DONE, flags=flags)
     agent.run("Change x.txt.")
     assert refusal in results(agent)[0] and file.read_text() == (old if refusal else new)
+
+
+def test_a_second_job_does_not_overwrite_the_first(local, workspace):
+    file = write(workspace / "x.txt", "a\nb\n")
+    writes = (action("write_file", path="x.txt", content=text) for text in ("A\nb\n", "c\nd\n"))
+    agent = local(*writes, DONE)
+    agent.run("Change x.txt twice.")
+    assert "none of the lines" in results(agent)[1] and file.read_text() == "A\nb\n"
 
 
 def test_a_path_names_one_file_and_a_bare_name_names_each():
