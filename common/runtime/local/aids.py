@@ -29,6 +29,7 @@ from common.runtime.local.replies import (
     NEXT,
     OPEN,
     QUESTION,
+    SO_FAR,
     read_blocks,
     split_thought,
     words_in,
@@ -56,12 +57,12 @@ def get_reply(body: Body, aids: set[str], complete: Complete) -> list[Block]:
     request, so_far = this_turn(body["messages"])
     allowed, starts = tools, []
 
-    # `reason`: the model says what is wanted and what comes next, and only then does it act. If it
-    # says that the user only wants to know something, we hold it to that, and it writes no file.
+    # `reason`: the model says what is wanted, or done so far, and what comes next. Then it acts. If
+    # it says that the user only wants to know something, we hold it to that, and it writes no file.
     if "reason" in aids and "grammar" in aids:
-        starts = [NEXT]
+        starts = [SO_FAR if so_far else NEXT]
         if request and not so_far and any(shapes):
-            starts = [CHANGE] if wants_a_change(request, complete) else [QUESTION, CHAT]
+            starts = [CHANGE if wants_a_change(request, complete) else QUESTION, CHAT]
         if (text_of(so_far) or starts[0]).startswith((QUESTION, CHAT)):
             allowed = without(allowed, shapes.write, shapes.edit)
 

@@ -5,7 +5,7 @@ The conversations are in English, because the model would take up an example's l
 
 from typing import Any, NamedTuple
 
-from common.runtime.local.prompt import MAY_FIT
+from common.runtime.local.prompt import MAY_FIT, TO_READ
 from common.runtime.local.shapes import Shape, Shapes, shapes_in
 from common.runtime.local.workspace import FAILED, files_here, in_view
 from common.runtime.wires.in_text import reasoning
@@ -14,7 +14,7 @@ from common.types import Block, Message
 ROLE = "You are an agent. Use your tools to look before you answer, and to do what the user wants."
 END = "[The examples are over.]\n{}\n[The real conversation starts here, in another folder.]"
 VOICE = "def shout(words):\n    return words.{}() + '!'\n\n\ndef pause():\n    return '...'"
-POST_TOOL = MAY_FIT.format("get_guide(name: postage): Our prices for letters. Use for any letter.")
+POST_TOOL = MAY_FIT.format(TO_READ.format("How we label a parcel.", "get_guide", "labels"))
 DATE_TOOL = MAY_FIT.format("date_book(day): Book a room.")  # This one does not fit.
 # The model sorts far better into two kinds than into five.
 SORTED = {
@@ -30,6 +30,7 @@ SORTED = {
     "The draft can go. And how many pictures are there?": "change",
     "Update me on the plan in todo.md": "question",
     "yes, go ahead": "change",
+    "great, we're done here. cheers": "question",
     "What would happen if I deleted the cache?": "question",
     "Peux-tu mettre la date en haut ?": "change",
     "Wie viele Gäste kommen?": "question",
@@ -84,9 +85,13 @@ EXAMPLES = [
                 "echo $((12 + 47))",
                 "59",
             ),
-            run("Next: I still lack the last commit.", "git log -1", "commit 4c1f\n    Wet"),
+            run(
+                "So far: I have the total.\nNext: Get the last commit.",
+                "git log -1",
+                "commit 4c1f\n    Wet",
+            ),
         ],
-        "Next: I have both results.",
+        "So far: I have the total and the commit.\nNext: Answer.",
         'York had 59 mm, and your last commit was "Wet".',
     ),
     Example(
@@ -100,7 +105,7 @@ EXAMPLES = [
                 "Our band\ndrum\nharp\nflute",
             )
         ],
-        "Next: band.txt has flute now.",
+        "So far: band.txt has flute.\nNext: Answer.",
         "I added flute to band.txt.",
     ),
     Example(
@@ -115,12 +120,12 @@ EXAMPLES = [
                 FAILED,
             ),
             run(
-                "Next: That found nothing, so I try a shorter word.",
+                "So far: That found nothing.\nNext: Try a shorter word.",
                 "grep -rin ferr *",
                 "docs/trip.md:4:The ferry is late.",
             ),
         ],
-        "Next: The output names the file.",
+        "So far: The output names the file.\nNext: Answer.",
         "In docs/trip.md, on line 4.",
     ),
     Example(
@@ -134,18 +139,19 @@ EXAMPLES = [
                 changed="draft.txt gone",
             ),
             write(
+                "So far: The draft is gone.\n"
                 "Next: show.ini still has `title = May`, so I write it with `title = June`.",
                 "show.ini",
                 "title = June\nloop = no",
                 earlier="draft.txt gone, ",
             ),
             run(
-                "Next: The pictures are not in album yet, so I move them.",
+                "So far: The draft is gone, and the title is set.\nNext: Move the pictures.",
                 "mkdir -p album && mv *.png album/",
                 changed="a.png gone, album/a.png created, draft.txt gone, show.ini edited",
             ),
         ],
-        "Next: The draft, the title and the pictures are all done.",
+        "So far: The draft is gone, the title is set, and the pictures are moved.\nNext: Answer.",
         "I deleted the draft, set the title and moved the picture.",
     ),
     Example(
@@ -160,22 +166,25 @@ EXAMPLES = [
                 "[Changed so far: tides.py edited.]",
             )
         ],
-        "Next: Both lines are gone.",
+        "So far: Both lines are gone.\nNext: Answer.",
         "I removed GAP and PACE.",
     ),
     Example(
         here("letter.txt", POST_TOOL),
-        "what's the postage to Peru?",
+        "Write label.txt for the parcel to Peru.",
         [
             Step(
-                "Question: What is the postage to Peru?\nNext: The tool get_guide fits.",
+                "Change: Write a label.\nNext: I have not read labels yet, so I call get_guide.",
                 "get_guide",
-                ["postage"],
-                "A letter costs 2 at home, and 7 abroad.",
-            )
+                ["labels"],
+                "A label has the country, and then the word FRAGILE.",
+            ),
+            write(
+                "So far: I know the rule.\nNext: Write the label.", "label.txt", "Peru\nFRAGILE"
+            )._replace(note="[Changed so far: label.txt created.]"),
         ],
-        "Next: Peru is abroad.",
-        "It is 7.",
+        "So far: The label exists.\nNext: Answer.",
+        "I wrote label.txt.",
     ),
     Example(
         here("main.c"),
@@ -201,7 +210,7 @@ EXAMPLES = [
                 'print("***")',
             )._replace(note="[Changed so far: stars.py created.]")
         ],
-        "Next: The script exists.",
+        "So far: The script exists.\nNext: Answer.",
         "I wrote stars.py.",
     ),
     Example(
@@ -214,9 +223,9 @@ EXAMPLES = [
                 "voice.py",
                 VOICE.format("upper"),
             ),
-            run("Next: There is a test file, so I run the tests.", "python3 -m unittest", "OK"),
+            run("So far: voice.py is edited.\nNext: Run the tests.", "python3 -m unittest", "OK"),
         ],
-        "Next: shout is fixed.",
+        "So far: The tests pass.\nNext: Answer.",
         "shout in voice.py now uses upper().",
     ),
 ]

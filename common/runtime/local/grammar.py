@@ -21,11 +21,12 @@ object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | null | array | object
 """
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
-# Three backticks end the call. Only a Markdown file may hold code blocks of its own.
+# Three backticks end the call. Only a Markdown file may hold code blocks of its own. A file's block
+# cannot be marked as bash, because the model would then write a command into the file.
 CODE_BLOCKS = r"""
 command ::= "\n```bash\n" ("`"{0,2} [^`])+ "```"
-file ::= " " [^\n`"{ ] [^\n`"]* (fence line* | ".md" fence (line | block)*) "```"
-fence ::= "\n```" [a-z]* "\n"
+file ::= " " [^\n`"{ ] [^\n`"]* (fence line* | ".md\n```markdown\n" (line | block)*) "```"
+fence ::= ("\n```" | ".py\n```python") "\n"
 block ::= "```" [a-z]+ "\n" line* "```\n"
 line ::= "`"{0,2} ([^`\n] [^\n]*)? "\n"
 """

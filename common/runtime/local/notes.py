@@ -90,8 +90,7 @@ def after_a_step(
         arguments = " ".join(map(str, call["input"].values()))
         if re.match("ERROR|exit=[1-9]", result):
             fact, names = fact or FAILED, names + named_in(f"{arguments} {result}", files)
-            if not without([call], shapes.write, shapes.edit):  # The model needs a second look.
-                view.seen.clear()
+            view.seen.clear()  # The model needs a second look.
         elif result == "exit=0" and not changed and "git " not in arguments:
             fact = "[That printed nothing, and changed no file.]"
         elif not without([call], shapes.read, shapes.write, shapes.edit):

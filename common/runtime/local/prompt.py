@@ -26,6 +26,7 @@ IN_PLAIN_TEXT = f"""Each reply has one action. To call a tool, write \
 anything. When all the work is done, write `{ANSWER.strip()}`, and your answer on the next line."""
 REASON_FIRST = f"Before each action, write one line, `{NEXT}`, on what is still to do."
 MAY_FIT = "[Tools that may fit:\n{}]"
+TO_READ = """{} You have not read it yet: {} {{"name": "{}"}}"""
 MAX_REQUEST = 500  # characters of a request that are read again at each step
 MAX_REMINDERS = 5
 
@@ -92,7 +93,7 @@ def reminder(request: str, system: str, tools: list[dict[str, Any]]) -> str:
             lines.append(in_short(tool | {"input_schema": schema | {"properties": needed}}))
         about_it = "\n".join(part for part in system.split("\n\n") if f" {name} " in part)
         items = re.findall(r"(?m)^- ([\w-]+): (.+)", about_it)
-        lines += [f"{name}(name: {item}): {about}" for item, about in items if words & stems(item)]
+        lines += [TO_READ.format(about, name, item) for item, about in items if words & stems(item)]
     return MAY_FIT.format("\n".join(lines[:MAX_REMINDERS])) if lines else ""
 
 

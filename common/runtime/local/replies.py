@@ -3,7 +3,7 @@
 By itself the model writes a call as JSON between two tags. With all the aids it writes this:
 
     Question: Which branch is this?
-    Next: ask git
+    Next: Ask git.
     Action: bash
     ```bash
     git branch
@@ -21,13 +21,14 @@ from common.runtime.local.shapes import Shapes
 from common.runtime.wires.in_text import calls_in, reasoning, tool_use
 from common.types import Block
 
-LABELS = QUESTION, CHANGE, CHAT, NEXT = "Question: ", "Change: ", "Chat: ", "Next: "
+LABELS = "Question: ", "Change: ", "Chat: ", "So far: ", "Next: "
+QUESTION, CHANGE, CHAT, SO_FAR, NEXT = LABELS
 REASON = re.compile(rf"(({'|'.join(LABELS)}).*\n*)*")
 ACTION, ANSWER = "Action: ", "Action: answer\n"
 OPEN, CLOSE = "<tool_call>", "</tool_call>"
 IN_JSON = re.compile(r"(?P<name>[\w-]+) (?P<arguments>\{(?s:.*)\})\s*")
 IN_CODE = re.compile(r"(?P<name>[\w-]+)( (?P<path>.+))?\n```.*\n(?P<text>(?s:.*))```[^`]*")
-LANGUAGES = {"py": "python", "json": "json", "csv": "csv", "js": "javascript", "md": "markdown"}
+LANGUAGES = {"py": "python", "md": "markdown"}
 
 
 def as_json(call: Block) -> str:

@@ -50,6 +50,8 @@ def files_here(names: list[str], has_git: bool) -> str:
 
 def changes(before: Snapshot, after: Snapshot) -> str:
     def how(name: str) -> str:
+        if name in before and name in after and before[name].size > 0 == after[name].size:
+            return "emptied"
         return "created" if name not in before else "edited" if name in after else "gone"
 
     return listing([f"{name} {how(name)}" for name in sorted(differences(before, after))])

@@ -18,7 +18,7 @@ held = ""
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send({"default_generation_settings": {"n_ctx": SETTINGS["window"]}})
+        self.send({"default_generation_settings": {"n_ctx": 2 * SETTINGS["window"]}})
 
     def do_POST(self):
         global held

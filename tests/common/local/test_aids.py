@@ -108,7 +108,7 @@ def test_a_tool_or_a_skill_that_the_request_names_is_recalled_beside_it(local, l
     write(workspace / ".claude/skills/refunds/SKILL.md", about)
     local(DONE, build=s17).run("Delegate this: is a refund in todo.txt?")
     last = llama.requests[0]["prompt"].rpartition("The real conversation")[2]
-    assert "\ndelegate(" in last and "\nload_skill(name: refunds): Our rules." in last
+    assert "\ndelegate(" in last and 'load_skill {"name": "refunds"}' in last
     assert "todo_write" not in last and "python-map" not in last
 
 

@@ -113,3 +113,11 @@ def test_a_path_names_one_file_and_a_bare_name_names_each():
     files = ["a.py", "my notes.md", "one/web.ini", "two/web.ini", "test_a.py"]
     assert named_in('File "/tmp/x/one/web.ini", and test_a.py.', files) == files[2::2]
     assert named_in("web.ini or my notes.md?", files) == files[1:4]
+
+
+@posix
+def test_a_file_that_a_command_has_emptied_is_named(local, workspace):
+    write(workspace / "a.txt", "b\na\n")
+    agent = local(action("bash", command=": > a.txt"), DONE)
+    agent.run("Go.")
+    assert "a.txt emptied" in notes(agent)[1]
