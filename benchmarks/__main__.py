@@ -23,7 +23,7 @@ from benchmarks.runner import (
 )
 from benchmarks.scripts import Prefixes, delegating, hooked, reading, repeating
 from benchmarks.server import Server, serve
-from course.offline.script import call
+from oneloop.offline.script import call
 from s14_mcp.demo import WAREHOUSE
 
 Row = tuple[str, str, str, str, str, bool]  # measure, ours, bare, mini, target, whether it holds

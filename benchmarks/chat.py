@@ -6,7 +6,7 @@ from typing import Any
 
 from common.text import text_of
 from common.types import Block
-from course.offline.stream import pieces
+from oneloop.offline.stream import pieces
 
 Json = dict[str, Any]
 

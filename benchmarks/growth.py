@@ -8,7 +8,7 @@ from benchmarks.scripts import reading, repeating
 from benchmarks.server import Server
 from common.runtime.saved.database import transaction
 from common.types import Block
-from course.offline.script import call
+from oneloop.offline.script import call
 from s10_task_graph.idea import SCHEMA
 
 STEPS = 20

@@ -19,13 +19,13 @@ import httpx2
 import psutil
 
 from common.installed import ROOT
-from common.runtime.local.engine import Engine
-from common.runtime.local.files import LOCAL, default_file, find_file, gigabytes
-from common.runtime.local.wire import WINDOW
-from common.runtime.start.config import find_home
+from common.local.engine import Llama
+from common.local.files import LOCAL, default_file, find_file, gigabytes
+from common.local.wire import WINDOW
+from common.runtime.config import find_home
+from common.start.workspace import copy_sample
 from common.types import SetupError
 from course.evaluation import bundled
-from course.start.workspace import copy_sample
 
 Row = tuple[str, str, str, bool]  # the measure, its value, the target, and whether that holds
 Speeds = tuple[float, float]  # tokens a second, read and written
@@ -38,7 +38,7 @@ MINI = ROOT / "benchmarks/mini_agent.py"
 QUIET: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
 
 
-def our_speeds(engine: Engine, prompt: str) -> Speeds:
+def our_speeds(engine: Llama, prompt: str) -> Speeds:
     tokens = engine.tokens(prompt, special=False)
     *_, last = engine.complete(tokens, n_predict=WRITTEN, temperature=0, cache_prompt=False)
     return last["timings"]["prompt_per_second"], last["timings"]["predicted_per_second"]
@@ -74,7 +74,7 @@ def speeds(file: Path, scratch: Path) -> Iterator[Row]:
     if not shutil.which("ollama"):
         yield "Tokens a second", "not measured, because there is no `ollama`", "", False
         return
-    engine = Engine(file, WINDOW, scratch / "cache")
+    engine = Llama(file, WINDOW, scratch / "cache")
     with ollama(file, scratch) as http:
         both: list[Callable[[str], Speeds]]
         both = [partial(our_speeds, engine), partial(ollamas_speeds, http)]

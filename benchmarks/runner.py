@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.server import Request, Script, Server, Session
-from common.runtime.start.launch import store_for
+from common.start.launch import store_for
+from common.start.workspace import copy_sample
 from common.types import Block
-from course.start.workspace import copy_sample
 
 ROOT = Path(__file__).resolve().parents[1]
 MODEL = "claude-sonnet-5-6"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from benchmarks.server import Request, Script
 from common.text import text_of
 from common.types import Block
-from course.offline.script import Seen, blocks_of, call
+from oneloop.offline.script import Seen, blocks_of, call
 
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # how mini-swe-agent is told to stop
 PLAN = [{"content": "Read the code", "status": "in_progress"}]

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks import chat
 from common.types import Block
-from course.offline.stream import events
+from oneloop.offline.stream import events
 
 Request = dict[str, Any]
 Script = Callable[[Request], list[Block]]

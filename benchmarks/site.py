@@ -8,9 +8,9 @@ from statistics import median
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from course.chapters import ROOT, all_chapters
 from course.exercises.answers import Exercise
 from course.exercises.progress import all_exercises
+from oneloop.chapters import ROOT, all_chapters
 from website.bundle import MODULES
 from website.serve import served
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from common.runtime.display.terminal import Terminal
-from common.runtime.start.launch import Build
+from common.start.launch import Build
 from course.demos.demo import Demo, staged
 
 

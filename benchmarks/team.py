@@ -4,7 +4,7 @@ import re
 import time
 
 from benchmarks.stage import quiet_demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s13_agent_teams.code import build
 from s13_agent_teams.details.git import git
 

@@ -8,9 +8,9 @@ from statistics import mean
 from benchmarks.runner import ROOT, run
 from benchmarks.scripts import repeating
 from benchmarks.server import Server
+from common.start.workspace import NO_GIT_SETTINGS
 from common.types import Block
-from course.offline.script import call
-from course.start.workspace import NO_GIT_SETTINGS
+from oneloop.offline.script import call
 
 FILES, STEPS = 50_000, 21
 FLAGS = ["--sandbox", "on", "--permission-mode", "bypassPermissions", "--max-steps", "99"]

@@ -1,10 +1,10 @@
-"""The agent: what the loop needs, and the places where chapters attach their mechanisms."""
+"""The agent: one turn, from a prompt through the seams to the loop, and back."""
 
 from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -12,34 +12,24 @@ from pathlib import Path
 from threading import Event, RLock
 from typing import Any, TypeVar, cast
 
-from common.flags import standard_flags
+from common.attachments import Attachments
+from common.client.model import Model
+from common.conversation import Conversation
+from common.flags import kernel_flags
+from common.formats.stop_reasons import last_answer
 from common.inbox import Inbox
 from common.loop import agent_loop
-from common.ports import Display, Process
+from common.ports import Display, System
 from common.repeats import Repeats
-from common.runtime.client.model import Model
-from common.runtime.formats.stop_reasons import last_answer
-from common.runtime.saved.conversation import Conversation
-from common.runtime.system.commands import start_command
-from common.seams import In, Out, wrap
+from common.seams import wrap
 from common.text import clean
-from common.tools import Call, Tool, one_at_a_time
 from common.types import Block, Halt, Message, Outcome, Output, Turn
 
 T = TypeVar("T")
-Wrapper = Callable[["Agent", Callable[[In], Out], In], Out]  # wrapper(agent, inner, value)
-Callback = Callable[["Agent"], None]
 
 ROLE = """You are a coding agent at work in {workspace}, on {system}.
 Use your tools to look before you answer and to check what you change. Keep answers short."""
 NOWHERE = Path(os.devnull)
-
-# Nobody can answer a program that we start, so no editor, pager or password prompt may open.
-NEVER_WAIT = {
-    **dict.fromkeys(["EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"], "true"),
-    **dict.fromkeys(["PAGER", "GIT_PAGER"], "cat"),
-    "GIT_TERMINAL_PROMPT": "0",
-}
 
 
 @dataclass
@@ -53,43 +43,14 @@ class Folders:
     readable: list[Path] = field(default_factory=list)  # more folders that tools may read
 
 
-class Agent:
-    def __init__(self) -> None:
-        # The model, and what it is told.
+class Agent(Attachments):
+    def __init__(self, system: System | None = None) -> None:
+        super().__init__()
+        # The ports lead nowhere, until common/start/launch.py hands the agent real ones.
         self.model, self.model_id = Model(), ""
-        self.role: str | None = None  # the start of the system prompt, in place of ROLE
-        self.instructions: list[str] = []  # more sections of the system prompt
-        self.tools: dict[str, Tool] = {}
-        self.display = Display()
+        self.display, self.system = Display(), system or System()
         self.conversation = Conversation(NOWHERE, {}, self.display.warn)
-
-        # The seams. In each list of wrappers, a later wrapper goes around the earlier ones.
-        self.around_tool: list[Wrapper[Call, Output]] = []
-        self.around_model: list[Wrapper[list[Message], list[Block]]] = []
-        self.around_turn: list[Wrapper[Turn, Outcome]] = []
-        self.inbox = Inbox()
-
-        # Where and how tools run.
         self.workspace, self.folders = Path(), Folders()
-        self.run_calls: Callable[[Agent, list[Block]], Iterable[Output]] = one_at_a_time
-        self.start_command: Callable[[Agent, str], Process] = start_command
-        self.env = dict(NEVER_WAIT)  # more environment variables for the programs that we start
-
-        # Limits.
-        self.max_steps = 25  # model calls in one turn
-        self.max_output = 50_000  # characters in one result
-        self.command_output = 10_000  # bytes that are kept from each end of a command's output
-
-        # What the user can type, and what happens when a conversation starts and ends.
-        self.flags = standard_flags()
-        self.options = self.flags.parse_args([])  # the flags' values
-        self.slash_commands: dict[str, Callable[[Agent, str], Outcome | None]] = {}
-        self.one_offs: dict[str, Callable[[Agent], Outcome]] = {}  # flags that do work and exit
-        self.warnings: dict[str, str] = {}  # These are shown at the start.
-        self.on_start: list[Callback] = []
-        self.on_leave: list[Callback] = []  # The user has ended a conversation at the keyboard.
-        self.on_resume: list[Callback] = []  # The user has gone back to a saved conversation.
-        self.on_close: list[Callback] = []
 
         # This agent's own work. Only a child has a name and a parent.
         self.name, self.parent = "", cast("Agent | None", None)
@@ -200,11 +161,6 @@ class Agent:
             self._shared.setdefault(kind, kind())  # Two threads may get here at the same time.
         return cast(T, self._shared[kind])
 
-    def add_tools(self, *tools: Tool, inherited: bool = True) -> None:
-        """With `inherited=False`, the agent's children do not get these tools."""
-        for tool in tools:
-            self.tools[tool.name] = tool if inherited else replace(tool, inherited=False)
-
     def add_text(self, text: str) -> None:
         """Append a user message. The API joins two user messages in a row into one."""
         if text.strip():
@@ -223,7 +179,7 @@ class Agent:
                 setattr(child, key, copy(value))
         child.name, child.parent, child._turn_lock = name, self, RLock()
         child.folders = replace(self.folders, readable=list(self.folders.readable))
-        child.flags, child.options = standard_flags(), copy(self.options)
+        child.flags, child.options = kernel_flags(), copy(self.options)
         child.tools = {key: tool for key, tool in self.tools.items() if tool.inherited}
         child.around_turn = []  # Turn wrappers apply to the user's turn, and not to a child's turn.
         child.inbox, child.conversation = Inbox(), self.conversation.child(name, call_id)

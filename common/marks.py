@@ -18,6 +18,7 @@ class Mark(str, Generic[T]):
 
 APPROVED = Mark[Path]("approved_path")  # The tool may open this file, even outside the workspace.
 LOOK_ONLY = Mark[str]("look_only")  # The call must change nothing. The value is the reason.
+HARMLESS = Mark[bool]("harmless")  # This command cannot change a file.
 ADVICE = Mark[Any]("advice")  # The gate makes this decision, unless a rule forbids the call.
 UNATTENDED = Mark[bool]("unattended")  # The gate must not wait for the user to answer.
 

@@ -116,6 +116,7 @@ class Wire:
     """Carries one request to a model. This one leads nowhere; an adapter overrides it."""
 
     window: int | None = None  # in tokens, if the server has told us
+    provider, default_model = "anthropic", "own"  # The provider's prices apply.
 
     def connect(self) -> Any:
         """Do any slow loading now, so that the first request need not."""

@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+Owner = TypeVar("Owner")
 In = TypeVar("In")
 Out = TypeVar("Out")
+Wrapper = Callable[[Owner, Callable[[In], Out], In], Out]
 
 
 def wrap(
-    agent: Any,
-    wrappers: Sequence[Callable[[Any, Callable[[In], Out], In], Out]],
-    core: Callable[[Any, In], Out],
+    agent: Any, wrappers: Sequence[Wrapper[Any, In, Out]], core: Callable[[Any, In], Out]
 ) -> Callable[[In], Out]:
     inner: Callable[[In], Out] = partial(core, agent)
     for wrapper in wrappers:

@@ -15,6 +15,7 @@ CALL_WIDTH = 400
 MAX_DESCRIPTION = 1_024  # characters
 MAX_CATALOGUE = 16_000
 MAX_PATTERNS = 1_000  # in one file, once its braces are spelt out
+COLOURS = {"+": "green", "-": "red"}  # for a line of a diff, by how it starts
 
 
 def clean(value: T) -> T:
@@ -109,3 +110,9 @@ def catalogue(descriptions: dict[str, str]) -> str:
     """A line for each name. With many, the descriptions shrink: every request carries this."""
     room = min(MAX_DESCRIPTION, MAX_CATALOGUE // len(descriptions))
     return "\n".join(f"- {name}: {text[:room]}" for name, text in descriptions.items())
+
+
+def last_frames(output: bytes | bytearray) -> bytes:
+    """A progress bar draws its line again after each \\r, and a terminal shows the last one."""
+    is_data = b"\0" in output  # No terminal was meant to show this.
+    return bytes(output) if is_data else re.sub(rb"(?m)^.*\r(?=[^\r\n])", b"", output)

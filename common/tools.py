@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from threading import Event
-from typing import Any, Literal, Protocol, TypeVar, overload
+from typing import Any, Literal, Protocol, TypeVar
 
+from common.formats.results import as_content
+from common.formats.schema import Arguments, Signature, check_json
 from common.marks import Mark, check_spelling
-from common.runtime.formats.results import as_content
-from common.runtime.formats.schema import Arguments, Signature, check_json
-from common.runtime.system.current import SYSTEM
+from common.ports import System
 from common.seams import wrap
 from common.text import cap, clean
 from common.types import Block, Output
@@ -20,7 +20,6 @@ from common.types import Block, Output
 T = TypeVar("T")
 Args = dict[str, Any]
 ToolFunction = Callable[..., Any]
-Result = Iterable[Any] | float | Awaitable[Any] | None  # what a tool may return
 
 
 @dataclass(frozen=True)
@@ -65,27 +64,16 @@ class Tool:
         described = {"name": self.name, "description": self.description}
         return described | {"input_schema": self.arguments.schema()}
 
+    def __call__(self, function: ToolFunction) -> Tool:
+        """Python calls this for `@tool(effect)`, so what `tool` was given is only the effect."""
+        if not callable(function) or not isinstance(self.arguments, Signature):
+            raise TypeError(f"{self.name} is a tool, and only an agent can call it.")
+        return make_tool(function, self.arguments.function, self.aliases, self.max_output)
 
-@overload
-def tool(
-    given: Callable[[Args], Effect], aliases: tuple[str, ...] = (), max_output: int = 0
-) -> Callable[[ToolFunction], Tool]: ...
-@overload
-def tool(
-    given: Callable[..., Result], aliases: tuple[str, ...] = (), max_output: int = 0
-) -> Tool: ...
-def tool(given: ToolFunction, aliases: tuple[str, ...] = (), max_output: int = 0) -> Any:
+
+def tool(given: ToolFunction, aliases: tuple[str, ...] = (), max_output: int = 0) -> Tool:
     """Make a tool from a typed function, with `@tool(effect)` or with a bare `@tool`."""
-    if is_effect(given):
-        return lambda function: make_tool(function, given, aliases, max_output)
     return make_tool(given, aliases=aliases, max_output=max_output)
-
-
-def is_effect(function: ToolFunction) -> bool:
-    """An effect is a lambda, or says that it returns an Effect, or takes only a plain `args`."""
-    found = inspect.signature(function)
-    is_lambda = getattr(function, "__name__", "") == "<lambda>"
-    return is_lambda or found.return_annotation in (Effect, "Effect") or str(found) == "(args)"
 
 
 def make_tool(
@@ -113,6 +101,7 @@ class Caller(Protocol):
     tools: dict[str, Tool]
     around_tool: list[Any]
     cancel: Event
+    system: System
     max_output: int
 
 
@@ -145,7 +134,7 @@ def check(agent: Caller, block: Block) -> Call:
     args = found.arguments.check(check_json(block["input"]))
     effect = found.effect(args)
     if effect.kind in ("read", "edit"):
-        SYSTEM.check_name(effect.target)  # On Windows, a name such as NUL is a device.
+        agent.system.check_name(effect.target)  # On Windows, a name such as NUL is a device.
     return Call(block["id"], found.name, args, effect, aliases=found.aliases)
 
 

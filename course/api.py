@@ -10,18 +10,18 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
+from common.local.files import LOCAL, find_file, is_local
+from common.local.wire import LocalWire
 from common.ports import Display, Request, Response, TemporaryFailure, Wire
+from common.runtime.config import find_home
 from common.runtime.display.terminal import Terminal
-from common.runtime.local.files import LOCAL, find_file, is_local
-from common.runtime.local.wire import LocalWire
-from common.runtime.start.config import find_home
 from common.runtime.wires.person import YOU, PersonWire
 from common.text import text_of
 from common.types import Halt, Overflow, SetupError
-from course.offline import rules, stream
-from course.offline.api import AS_JSON, AS_STREAM, Answer, HasLeft, refusal
-from course.offline.script import Failure, blocks_of
-from course.offline.server import serve
+from oneloop.offline import rules, stream
+from oneloop.offline.api import AS_JSON, AS_STREAM, Answer, HasLeft, refusal
+from oneloop.offline.script import Failure, blocks_of
+from oneloop.offline.server import serve
 
 READABLE = ("text", "thinking", "tool_use", "tool_result")
 

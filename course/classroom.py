@@ -12,8 +12,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from common.installed import ROOT
-from common.runtime.local.files import CARRIED, GET_IT, LOCAL, default_file
-from common.runtime.start.config import find_home
+from common.local.files import CARRIED, GET_IT, LOCAL, default_file
+from common.runtime.config import find_home
 from common.types import SetupError
 from course.launcher.venv import UV, mirror
 

@@ -10,10 +10,11 @@ from common.flags import positive
 from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
 from common.runtime.wires.providers import PROVIDERS
+from common.start.cli import prepare_process
 from common.text import printable
 from common.types import SetupError
-from course.chapters import all_chapters, find_chapter
-from course.start import cli as chapter_cli
+from course.main import run as run_chapter
+from oneloop.chapters import all_chapters, find_chapter
 
 CHAPTER = "s02, 2 or s02_tool_use"
 EXERCISES = {
@@ -112,7 +113,7 @@ def parser() -> ArgumentParser:
 
 
 def main() -> NoReturn:
-    chapter_cli.prepare_process()
+    prepare_process()
     sys.exit(run(sys.argv[1:]))
 
 
@@ -142,7 +143,7 @@ def carry_out(options: Namespace) -> int:
             for chapter in all_chapters():
                 print(f"{chapter.name:<20}{chapter.heading[1]}")
         case "run":
-            return chapter_cli.run(find_chapter(options.chapter).build, options.flags)
+            return run_chapter(find_chapter(options.chapter).build, options.flags)
         case "diff":
             from course.diff import show_diff
 

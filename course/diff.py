@@ -13,7 +13,7 @@ from rich.syntax import Syntax
 
 from common.runtime.display.terminal import Terminal, plain_console
 from common.types import SetupError
-from course.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
+from oneloop.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
 
 
 @dataclass(frozen=True)

@@ -13,24 +13,24 @@ from importlib.metadata import version as version_of
 from pathlib import Path
 
 from common.agent import Agent
+from common.client.model import Model
 from common.installed import ONELOOP
+from common.local import attach as local
+from common.local.files import find_file, is_local
+from common.local.wire import LocalWire
 from common.ports import Display
-from common.runtime.client.model import Model
+from common.runtime.config import Config, how_to_connect, load_config
 from common.runtime.display.terminal import Terminal
-from common.runtime.local import attach as local
-from common.runtime.local.files import find_file, is_local
-from common.runtime.local.wire import LocalWire
-from common.runtime.start.config import Config, how_to_connect, load_config
-from common.runtime.start.launch import opened
 from common.runtime.system.commands import lacking
 from common.runtime.system.current import SYSTEM
 from common.runtime.wires import ollama
 from common.runtime.wires.providers import Endpoint
+from common.start.launch import choose_model, opened, prepare
 from common.text import clip
 from common.tools import Effect, Tool, tool
 from common.types import Halt, SetupError
-from s01_agent_loop.idea import wait_for
-from s03_permissions.details.sandbox import why_unavailable
+from s01_agent_loop.idea import start_shell, wait_for
+from s03_permissions.sandbox import why_unavailable
 from s17_goal_loop.code import build
 
 OLDEST_GIT = (2, 38)  # the first with `merge-tree --write-tree`
@@ -65,10 +65,10 @@ def check_endpoint(agent: Agent, config: Config | None = None) -> str:
     config = config or load_config()
     if is_local(config.model_id):
         return check_local_model(agent, config)
-    agent.model, agent.model_id = Model(endpoint := config.endpoint), config.model_id
-    if not endpoint:
+    if not (endpoint := config.endpoint):
         cure = f"{how_to_connect(config)} With no key, run `{ONELOOP} local`."
         raise SetupError(f"None is set, so only demos, exercises and `--model you` run. {cure}")
+    agent.model, agent.model_id = choose_model(config.model_id, config), config.model_id
     agent.model.aside(agent, "Answer in one word.", "Say hello.")
     return f"{agent.model_id} answers at {endpoint.host}, from {endpoint.source}"
 
@@ -76,7 +76,7 @@ def check_endpoint(agent: Agent, config: Config | None = None) -> str:
 def use_local_model(agent: Agent, config: Config) -> LocalWire:
     wire = LocalWire(find_file(config.model_id, config.home), config.home)
     agent.model, agent.model_id = Model(wire=wire), config.model_id
-    local.attach(agent, wire)
+    local.attach(agent)
     return wire
 
 
@@ -177,8 +177,8 @@ class Doctor:
 def patient(display: Display) -> Iterator[Agent]:
     """An agent with no tools, in a folder that is thrown away."""
     with tempfile.TemporaryDirectory(prefix="oneloop-") as scratch:
-        folder, agent = Path(scratch), Agent()
-        agent.name = "doctor"
+        folder, agent = Path(scratch), prepare(lambda agent: None, [])
+        agent.name, agent.start_command = "doctor", start_shell
         with opened(
             agent,
             agent.name,

@@ -2,11 +2,11 @@
 
 import tomllib
 
+from common.runtime.config import find_home
 from common.runtime.saved.files import write_bytes
-from common.runtime.start.config import find_home
+from common.start.workspace import playground
 from common.types import SetupError
-from course.chapters import Chapter, all_chapters, source
-from course.start.workspace import playground
+from oneloop.chapters import Chapter, all_chapters, source
 
 
 def hand_out_examples(chapter: Chapter) -> int:

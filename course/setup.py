@@ -10,11 +10,11 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from common.installed import ONELOOP
+from common.local.files import LOCAL, is_local
+from common.runtime import config
+from common.runtime.config import MODEL, PROVIDER, Config, endpoint_in, load_config, read_env
 from common.runtime.display.terminal import Terminal
-from common.runtime.local.files import LOCAL, is_local
 from common.runtime.saved.files import write_text
-from common.runtime.start import config
-from common.runtime.start.config import MODEL, PROVIDER, Config, endpoint_in, load_config, read_env
 from common.runtime.wires.failures import NoWorkspace, WrongKey
 from common.runtime.wires.providers import PROVIDERS, WORKSPACE, Provider
 from common.types import SetupError

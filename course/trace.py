@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from common.installed import ONELOOP
+from common.runtime.config import find_home
 from common.runtime.saved.damage import Unusable, first_usable, to_stderr
 from common.runtime.saved.finding import saved
 from common.runtime.saved.records import read_records
-from common.runtime.start.config import find_home
 from common.types import SetupError
-from course.chapters import source
+from oneloop.chapters import source
 
 PAGE = Path(__file__).with_name("trace_page")
 ABOUT = ("version", "created", "chapter", "workspace", "scripted", "recorded", "name", "call")

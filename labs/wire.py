@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 
 from common.agent import Agent
+from common.formats.known import MODELS, Known
+from common.formats.usage import TOKENS
 from common.ports import Request, Response, TemporaryFailure
-from common.runtime.formats.known import CACHE_READ, CACHE_WRITE, MODELS, PRICES
-from common.runtime.formats.usage import TOKENS
 
 PRICED_AS = MODELS["sonnet"]
 
@@ -48,10 +48,10 @@ class Tap:
         display.say(timing, "magenta")
 
         fresh, written, cached, out = (response["usage"].get(name) or 0 for name in TOKENS)
-        new, (price_in, price_out) = fresh + written, PRICES[PRICED_AS]
+        new = fresh + written
         # With caching on, new tokens are written to the cache, which costs a little more.
-        tokens_in = new * (CACHE_WRITE if caching else 1) + cached * CACHE_READ
-        self.dollars += (tokens_in * price_in + out * price_out) / 1_000_000
+        fresh, written = (0, new) if caching else (new, 0)
+        self.dollars += Known().dollars(PRICED_AS, fresh, written, cached, out) or 0
         counts = f"{new:,} new tokens in, {cached:,} from the cache, {out:,} out"
         display.say(f"wire: {counts}; ${self.dollars:.5f} so far as {PRICED_AS}", "magenta")
 

@@ -1,8 +1,8 @@
 """One Loop as a library. docs/your-own-agent.md shows how to use it."""
 
 from common.agent import Agent
+from common.client.model import Model
 from common.ports import Display, Wire
-from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
 from common.tools import Call, Effect, Tool, tool
 from common.types import Outcome, SetupError

@@ -10,17 +10,16 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from common.agent import Agent
+from common.client.model import Model
 from common.flags import is_one_off
 from common.ports import Display
-from common.runtime.client.model import Model
-from common.runtime.start.config import find_home, load_config
-from common.runtime.start.launch import Build, chapter_of, opened, with_flags
+from common.runtime.config import find_home, load_config
+from common.services.permissions.settings import Settings, make_rule
+from common.start.launch import Build, chapter_of, choose_model, opened, prepare
+from common.start.workspace import choose_workspace
 from common.tools import Tool, make_tool
 from common.types import SetupError
-from course.chapters import all_chapters, find_chapter
-from course.offline.scripted import Scripted
-from course.start import cli
-from course.start.workspace import choose_workspace
+from oneloop.chapters import all_chapters, find_chapter
 
 
 @contextmanager
@@ -47,15 +46,21 @@ def open_agent(
     if chapter and build:
         raise SetupError("Give chapter= or build=, and not both.")
     build = build or (find_chapter(chapter) if chapter else all_chapters()[-1]).build
-    build(agent := Agent())
-    agent.role = system
-    agent.add_tools(*map(as_tool, tools))
-    if allow:
-        agent.on_start.insert(0, partial(allow_rules, [allow] if isinstance(allow, str) else allow))
+
+    def build_with_ours(agent: Agent) -> None:
+        build(agent)
+        agent.role = system
+        agent.add_tools(*map(as_tool, tools))
+        if allow:
+            rules = [allow] if isinstance(allow, str) else allow
+            agent.on_start.insert(0, partial(allow_rules, rules))
+        vars(agent.flags)["error"] = refuse  # argparse would print the usage and exit.
 
     argv = shlex.split(flags) if isinstance(flags, str) else [str(flag) for flag in flags]
     argv += ["--continue"] if resume is True else [f"--resume={resume}"] if resume else []
-    options = parse(agent, argv).options
+    options = (agent := prepare(build_with_ours, argv)).options
+    if is_one_off(agent):
+        refuse("a flag that gives the work to do is for the command line. Call agent.run instead")
     if os.environ.get("ONELOOP_YES") == "1" and hasattr(options, "permission_mode"):
         options.permission_mode = options.permission_mode or "bypassPermissions"  # as `eval` asks
     model, model_id = find_model(model, options.model, options.provider)
@@ -72,28 +77,18 @@ def open_agent(
         yield agent
 
 
-def parse(agent: Agent, argv: list[str]) -> Agent:
-    def refuse(message: str) -> NoReturn:
-        raise SetupError(f"In flags=, {message}.")
-
-    vars(agent.flags)["error"] = refuse  # argparse would print the usage and exit.
-    options = with_flags(agent, argv).options
-    if is_one_off(agent) or options.demo or options.fault is not None:
-        refuse("a flag that gives the work to do is for the command line. Call agent.run instead")
-    if options.mine:
-        refuse("--mine is for the command line")
-    return agent
+def refuse(message: str) -> NoReturn:
+    raise SetupError(f"In flags=, {message}.")
 
 
 def find_model(
     model: Model | str | None, named: str | None, provider: str | None
 ) -> tuple[Model, str]:
     if isinstance(model, Model):
-        usual = model.endpoint.provider.model if model.endpoint else "own"
-        return model, named or ("scripted" if isinstance(model, Scripted) else usual)
+        return model, named or model.wire.default_model
     config = load_config(provider)
     model_id = model or named or config.model_id
-    return cli.choose_model(model_id, config), model_id
+    return choose_model(model_id, config), model_id
 
 
 def as_tool(given: Tool | Callable[..., Any]) -> Tool:
@@ -105,8 +100,6 @@ def as_tool(given: Tool | Callable[..., Any]) -> Tool:
 
 
 def allow_rules(texts: Sequence[str], agent: Agent) -> None:
-    from s03_permissions.details.settings import Settings, make_rule
-
     try:
         rules = [
             make_rule(agent, "allow", text, Path("allow="), agent.folders.project) for text in texts

@@ -1,7 +1,7 @@
 """The s01 demo: a model alone can only talk. With a tool and a loop, it acts."""
 
 from course.demos.demo import Demo
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 
 
 def printed(seen: Seen) -> str:

@@ -17,7 +17,6 @@ if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's 
     find_packages()  # in this Python, or else in the course's .venv
 
 from common.agent import Agent
-from course.start.cli import main
 from s01_agent_loop.idea import UNCHECKED, bash, start_shell
 from s02_tool_use.details.search import glob
 from s02_tool_use.idea import edit_file, read_file, reads_together_writes_alone, write_file
@@ -32,4 +31,6 @@ def build(agent: Agent) -> None:
 
 
 if __name__ == "__main__":
+    from course.main import main
+
     main(build)

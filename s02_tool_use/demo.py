@@ -10,7 +10,7 @@ from common.agent import Agent
 from common.tools import Call, dispatch
 from common.types import Block, Output
 from course.demos.demo import Demo
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s01_agent_loop.code import build as build_s01
 
 

@@ -16,11 +16,11 @@ from annotated_types import Ge, MinLen
 
 from common.agent import Agent
 from common.marks import APPROVED
+from common.services.disk import as_page, is_binary, read_image, read_lines, read_whole
+from common.services.encoding import in_the_style_of, refuse_to_mix
 from common.text import count
 from common.tools import Args, Call, Effect, check, dispatch, tool
 from common.types import Block, Output
-from s02_tool_use.details.disk import as_page, is_binary, read_image, read_lines, read_whole
-from s02_tool_use.details.encoding import in_the_style_of, refuse_to_mix
 from s02_tool_use.details.replace import nearest_lines, pattern_for, replace_matches
 from s02_tool_use.details.rewrite import refuse_line_numbers, what_is_removed
 from s02_tool_use.details.seen import changing, has_read, pages_of, refuse_unread, save, version_of

@@ -17,15 +17,14 @@ if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's 
     find_packages()  # in this Python, or else in the course's .venv
 
 from common.agent import Agent
-from course.start.cli import main
 from s01_agent_loop.idea import UNCHECKED, bash, start_shell
 from s02_tool_use.details.search import glob
 from s02_tool_use.idea import edit_file, read_file, reads_together_writes_alone, write_file
 from s03_permissions.details import permissions
-from s03_permissions.details.after_command import watch_sandbox
 from s03_permissions.details.look_first import look_first
 from s03_permissions.details.modes import approve_plan, tell_of_mode
 from s03_permissions.idea import gate
+from s03_permissions.sandbox import switch_on, watch_sandbox
 
 
 def build(agent: Agent) -> None:
@@ -37,7 +36,10 @@ def build(agent: Agent) -> None:
     agent.around_tool += [watch_sandbox, gate, approve_plan, look_first]  # The last is outermost.
     agent.around_model.append(tell_of_mode)
     permissions.set_up(agent)
+    agent.on_start.append(switch_on)  # This is the sandbox.
 
 
 if __name__ == "__main__":
+    from course.main import main
+
     main(build)

@@ -3,7 +3,7 @@
 import json
 
 from course.demos.demo import Demo
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s02_tool_use.code import build as build_s02
 from s03_permissions.details.mounts import Sandbox
 

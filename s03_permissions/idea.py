@@ -7,8 +7,8 @@ judges a call as one piece of text. It breaks the call into its needs, and judge
 The gate sees what a call says, and not what a program then does: an allowed script can do
 anything. So each command also runs in a sandbox, which the operating system enforces. There, a
 command has no network. It can write only to the workspace, and not to the settings or git's hooks.
-A command that seems only to look is tried where it cannot write at all. Two more wrappers in
-details/, `look_first` and `watch_sandbox`, help to enforce these limits.
+A command that seems only to look is tried where it cannot write at all. The sandbox has a page of
+its own, sandbox.py.
 """
 
 from collections.abc import Callable
@@ -16,14 +16,14 @@ from dataclasses import replace
 
 from common.agent import Agent
 from common.marks import APPROVED
+from common.services.permissions.rules import Decision, Need, Verdict
 from common.tools import Call, failure, stop_if_cancelled
 from common.types import Output
 from s02_tool_use.idea import real_path
 from s03_permissions.details.commands import doubt_about, files_named, only_looks, read_line
 from s03_permissions.details.files import file_need
-from s03_permissions.details.policy import Decision, Policy, policy_for
+from s03_permissions.details.policy import Policy, policy_for
 from s03_permissions.details.question import ask_user, log
-from s03_permissions.details.rules import Need, Verdict
 
 
 def gate(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from common.types import Block
 from course.demos.demo import Demo
-from course.offline.script import call
+from oneloop.offline.script import call
 from s02_tool_use.idea import real_path
 from s03_permissions.code import build as build_s03
 from s04_hooks.idea import Event, Reaction, on

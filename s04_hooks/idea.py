@@ -3,12 +3,14 @@
 The model may forget a request that you put in a prompt. A hook is a function or a command that
 always runs when its event happens. The hook answers with a reaction, such as "block this call".
 
-This file fires the two events around a tool call. details/turn_events.py fires other events, also
+This file fires the two events around a tool call. events.py fires other events, also
 with `fire`. A hook that blocks UserPromptSubmit refuses the prompt. A hook that blocks Stop makes
 the agent continue, at most eight times in a turn.
 """
 
+import json
 import re
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -18,11 +20,13 @@ from typing import Any, Literal
 
 from common.agent import Agent
 from common.marks import ADVICE
-from common.runtime.system.threads import in_thread
+from common.runtime.system.commands import Process, spawn
+from common.services.permissions.rules import Decision
 from common.text import shorten
+from common.threads import in_thread
 from common.tools import Args, Call, check, failure, stop_if_cancelled, with_text
 from common.types import Output
-from s03_permissions.details.policy import Decision
+from s01_agent_loop.idea import Ended
 from s03_permissions.idea import names_of
 from s04_hooks.details.failures import report_failure, wait_for_hook
 
@@ -133,6 +137,25 @@ def reaction_of(hook: Hook, result: Future[Any], event: Event, began: float) -> 
     if block and not event.call and event.name != "UserPromptSubmit":  # Show the user the reason.
         agent.display.warn(f"{event.name} hook: {block.splitlines()[0]}")
     return replace(said, block=block, context=context, halt=halt)
+
+
+def run_program(event: Event, argv: list[str], told: object, env: dict[str, str]) -> Process:
+    """A command hook is told about the event as JSON on its stdin."""
+    with tempfile.TemporaryFile() as stdin:  # A pipe would block on a hook that never reads.
+        stdin.write(json.dumps(told).encode() + b"\n")
+        stdin.seek(0)
+        return spawn(argv, event.agent.workspace, stdin, **event.agent.env | env)
+
+
+def reaction_to_exit(event: Event, ended: Ended) -> Reaction:
+    """A command hook answers with its exit code. details/protocol.py also reads JSON from it."""
+    stderr = ended.stderr.strip()
+    if ended.exit_code == 2:
+        return Reaction(block=stderr or "no reason given")
+    if ended.exit_code != 0:
+        raise RuntimeError(f"exit code {ended.exit_code}, and only 2 blocks. {stderr}".strip())
+    adds_context = event.name in ("SessionStart", "UserPromptSubmit")
+    return Reaction(context=ended.stdout.strip() if adds_context else "")
 
 
 def tool_events(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:

@@ -2,7 +2,7 @@
 
 from common.types import Block
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s04_hooks.code import build as build_s04
 from s05_todo.idea import REMINDER, plan
 

@@ -4,7 +4,7 @@ import re
 from threading import Barrier
 
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s05_todo.code import build as build_s05
 
 PROMPT = "On which day did the till jam? The logs are in logs/."

@@ -17,7 +17,7 @@ from common.marks import LOOK_ONLY
 from common.text import catalogue, shorten, text_in, wildcard
 from common.tools import Args, Call, Effect, stop_if_cancelled, tool
 from common.types import Outcome, Output, Turn
-from s04_hooks.details.turn_events import stop_event
+from s04_hooks.events import stop_event
 from s06_subagents.details.models import choose_model
 
 MAX_STEPS = 50

@@ -3,7 +3,7 @@
 import re
 
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s07_skills.code import build as build_s07
 from s08_compaction.idea import ASK
 

@@ -13,12 +13,12 @@ the file's path.
 from collections.abc import Callable
 
 from common.agent import Agent
+from common.services import window
+from common.services.transcript import transcript
 from common.text import count, indent, shorten, text_in
 from common.types import Block, Halt, Message, Overflow
 from s04_hooks.idea import Event, fire
-from s08_compaction.details import window
 from s08_compaction.details.keep import exact_facts, note_request, section, unseen_as_text
-from s08_compaction.details.transcript import transcript
 
 FULL = 0.8  # The rest of the window is room for the reply, and for any error in our estimate.
 TRIES = 3

@@ -17,17 +17,16 @@ if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's 
     find_packages()  # in this Python, or else in the course's .venv
 
 from common.agent import Agent
-from course.start.cli import main
 from s01_agent_loop.idea import UNCHECKED, bash, start_shell
 from s02_tool_use.details.search import glob
 from s02_tool_use.idea import edit_file, read_file, reads_together_writes_alone, write_file
 from s03_permissions.details import permissions
-from s03_permissions.details.after_command import watch_sandbox
 from s03_permissions.details.look_first import look_first
 from s03_permissions.details.modes import approve_plan, tell_of_mode
 from s03_permissions.idea import gate
+from s03_permissions.sandbox import switch_on, watch_sandbox
 from s04_hooks.details import hooks
-from s04_hooks.details.turn_events import halt_if_asked, prompt_event, stop_event
+from s04_hooks.events import halt_if_asked, prompt_event, stop_event
 from s04_hooks.idea import tool_events
 from s05_todo.idea import remind, show, todo_write
 from s06_subagents.details import agent_types
@@ -49,6 +48,7 @@ def build(agent: Agent) -> None:
     agent.around_tool += [watch_sandbox, gate, approve_plan, look_first]  # The last is outermost.
     agent.around_model.append(tell_of_mode)
     permissions.set_up(agent)
+    agent.on_start.append(switch_on)  # This is the sandbox.
     agent.around_tool.append(tool_events)
     agent.around_model.append(halt_if_asked)
     agent.around_turn.append(add_matches)  # This is inside the hooks, so they see what was typed.
@@ -73,4 +73,6 @@ def build(agent: Agent) -> None:
 
 
 if __name__ == "__main__":
+    from course.main import main
+
     main(build)

@@ -3,9 +3,9 @@
 import json
 import re
 
+from common.start.turns import take_turn
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
-from course.start.turns import take_turn
+from oneloop.offline.script import Seen, Step, call
 from s08_compaction.code import build as build_s08
 from s09_memory.details.notes import Notes
 from s09_memory.details.reflect import reflect

@@ -5,7 +5,7 @@ import time
 
 from common.types import Block
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s05_todo.idea import plan
 from s09_memory.code import build as build_s09
 

@@ -1,8 +1,8 @@
 """Tasks are saved with their dependencies, and only one agent can claim each.
 
 A plan from s05 belongs to one conversation. The task board belongs to the project: it is a SQLite
-file that any number of agents and programs share. The tools task_create, task_claim and
-task_update, in details/tasks.py, only call the methods on this page.
+file that any number of agents and programs share. Each of the model's tools only calls a
+method of the board, as task_claim and task_update do below.
 
     pending --claim--> claimed --update--> completed, failed, or pending again
 
@@ -14,12 +14,18 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection, Row
+from typing import Annotated, Literal
+
+from annotated_types import MaxLen
 
 from common.agent import Agent
 from common.runtime.saved.database import transaction
-from s10_task_graph.details.runs import Run, is_alive
+from common.runtime.saved.runs import Run, is_alive
+from common.text import count
+from common.tools import Effect, tool
 
 LEAD = "lead"  # the name of the agent that the user talks to
+MAX_NAMED = 20  # of the tasks that became ready
 SCHEMA = [
     """CREATE TABLE tasks (id TEXT PRIMARY KEY, subject TEXT, description TEXT,
        status TEXT DEFAULT 'pending', note TEXT DEFAULT '', owner TEXT, run TEXT)""",
@@ -118,6 +124,27 @@ class Board:
         with self.open() as db:
             query = "SELECT tasks.* FROM needs JOIN tasks ON id = needed WHERE task = ?"
             return db.execute(query, [id]).fetchall()
+
+
+@tool(lambda args: Effect("bookkeeping"))
+def task_claim(agent: Agent, id: str) -> str:
+    """Take a ready task before you work on it, and get its description."""
+    board = board_of(agent)
+    return briefing(board, board.claim(id))
+
+
+@tool(lambda args: Effect("bookkeeping", "tasks"))
+def task_update(
+    agent: Agent,
+    id: str,
+    status: Literal["completed", "failed", "pending"],
+    note: Annotated[str, MaxLen(1_000), "For whoever works on it or on what it blocks."] = "",
+) -> str:
+    """Complete or fail a task. `pending` releases your claim, or reopens a failed task."""
+    ready = board_of(agent).update(id, status, note)
+    if len(ready) > MAX_NAMED:
+        ready[MAX_NAMED:] = [count(len(ready) - MAX_NAMED, "other")]
+    return f"{id} is {status}." + (f" Now ready: {', '.join(ready)}." if ready else "")
 
 
 def board_of(agent: Agent) -> Board:

@@ -3,7 +3,7 @@
 import re
 
 from course.demos.demo import Demo
-from course.offline.script import call
+from oneloop.offline.script import call
 from s10_task_graph.code import build as build_s10
 from s11_background.idea import Jobs
 

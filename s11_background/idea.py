@@ -14,10 +14,10 @@ from threading import Event
 from common.agent import Agent
 from common.inbox import Notice
 from common.runtime.system.commands import SYSTEM, Process
-from common.runtime.system.threads import in_thread
 from common.text import clip_line
+from common.threads import in_thread
 from common.tools import Effect, tool
-from s03_permissions.details.after_command import guard_git
+from s03_permissions.sandbox import guard_git
 from s11_background.details.log import Log, next_job_id
 
 MAX_RUNNING = 10

@@ -4,7 +4,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s11_background.code import build as build_s11
 from s12_cron.idea import Clock, tick
 

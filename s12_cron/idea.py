@@ -21,7 +21,7 @@ from common.flags import is_one_off
 from common.inbox import Notice
 from common.marks import UNATTENDED
 from common.runtime.saved.damage import Unusable
-from common.runtime.system.threads import in_thread
+from common.threads import in_thread
 from common.tools import Call, Effect, tool
 from common.types import Output, SetupError
 from s12_cron.details.schedules import ONLY_WHILE_OPEN, Schedules, next_slot

@@ -7,7 +7,7 @@ from threading import Barrier, Event
 
 from common.runtime.saved.files import write_text
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s04_hooks.demo import tests_pass
 from s12_cron.code import build as build_s12
 from s13_agent_teams.details.git import git

@@ -6,7 +6,7 @@ does not wait. The teammate reads its mail, or else takes a task from the board,
 
 Two agents that write in one folder would undo each other's work. So each teammate's workspace is a
 git worktree: a second checkout, on its own branch. The lead brings that branch's commits into
-your branch with the tool teammate_merge, in details/tools.py.
+your branch with the tool teammate_merge.
 """
 
 from pathlib import Path
@@ -22,7 +22,7 @@ from common.runtime.saved.damage import Unusable
 from common.tools import Call, Effect, tool
 from common.types import Halt
 from s10_task_graph.idea import LEAD, board_of, briefing
-from s13_agent_teams.details.git import git
+from s13_agent_teams.details.git import git, merge
 from s13_agent_teams.details.limits import commit_first, count_step, stay_home
 from s13_agent_teams.details.plan import Plans, hold_changes
 from s13_agent_teams.details.post import MAX_MAIL, Post, join, new_mail, origin_for, save_mail
@@ -70,12 +70,24 @@ def teammate_spawn(
 def open_worktree(worktree: Worktree) -> Path:
     with worktree.preparing():  # This makes the branch from HEAD, and cleans up after any crash.
         if not worktree.is_whole():  # An earlier teammate of this name may have left its work.
-            options = "--force", "--force", "--no-checkout"  # git may still list a deleted folder.
-            git(
-                worktree.project, "worktree", "add", *options, str(worktree.folder), worktree.branch
-            )
+            add = "worktree", "add", "-ff", "--no-checkout"  # git may still list a deleted folder.
+            git(worktree.project, *add, str(worktree.folder), worktree.branch)
             worktree.check_out()
     return worktree.folder
+
+
+@tool(lambda args: Effect("external"))
+def teammate_merge(agent: Agent, name: str) -> str:
+    """Merge a teammate's commits into the user's branch. A conflict changes nothing."""
+    worktree = Worktree(agent, name)
+    said = merge_back(worktree)
+    return said if name in agent.shared(Post).agents else f"{said} {worktree.close()}"
+
+
+def merge_back(worktree: Worktree) -> str:
+    commits = worktree.commits_to_merge()  # This raises if somebody else's would come along.
+    changes = merge(worktree.project, worktree.branch)  # It is computed before any file changes.
+    return worktree.describe(commits, changes)
 
 
 @tool(lambda args: Effect("bookkeeping"))

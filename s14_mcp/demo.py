@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common.runtime.system.current import SYSTEM
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s13_agent_teams.code import build as build_s13
 
 PROMPT = "How much coffee is in the warehouse?"

@@ -17,9 +17,9 @@ from threading import Event
 from typing import Any
 
 from common.agent import Agent
+from common.services.permissions.settings import is_denied
 from common.tools import Args, Call, Effect, Tool
 from common.types import INTERRUPTED, Block, Outcome, Turn
-from s03_permissions.details.settings import is_denied
 from s14_mcp.details.config import trusted_servers
 from s14_mcp.details.connection import Server, Servers, as_json
 from s14_mcp.details.convert import other_names, to_blocks, tool_name

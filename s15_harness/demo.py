@@ -5,10 +5,9 @@ import re
 
 from common.types import Block
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s04_hooks.demo import edit, tests_pass
 from s08_compaction.idea import ASK
-from s09_memory.details.notes import Notes
 from s14_mcp.code import build as build_s14
 from s14_mcp.demo import add_warehouse
 
@@ -73,7 +72,7 @@ def play(demo: Demo) -> None:
         answers=["y"],
     )
     demo.check("the hook ran", demo.read("edits.log"))
-    demo.check("the note is saved", Notes(agent).latest() == ["discount"])
+    demo.check("the note is saved", any(agent.folders.store.rglob("discount.md")))
 
     demo.say("Compaction makes room. Then a skill, and a job for the tests.")
     demo.api.script("The bug in app.py is fixed. The tests have not been run.", when=ASK[:30])

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from common.agent import Agent
 from common.runtime.saved.damage import Unusable, needs_a_file
+from common.services.disk import one_writer
 from common.text import shorten
 from common.tools import Call
 from common.types import Outcome, Output, Turn
-from s02_tool_use.details.seen import changing
 from s15_harness.details import scopes, undoing
 from s15_harness.details.contents import Change, Content, content_of, put
 from s15_harness.details.instructions import instruction_texts, nearest_first
@@ -134,7 +134,7 @@ def take_back(agent: Agent, turn: str, files: dict[Path, Change]) -> None:
     for path, change in undoing.in_a_safe_order(report.without_users_own(files)):
         try:
             if report.can_restore(path, change):
-                with changing(agent, path):
+                with one_writer(agent):
                     restore(path, change, copy=report.copy_of(path))
                 report.add(path, change)
         except OSError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from common.runtime.system.commands import lacking
 from course.demos.demo import Demo
-from course.offline.script import Seen, Step, call
+from oneloop.offline.script import Seen, Step, call
 from s15_harness.code import build as build_s15
 
 PROMPT = "Review my change for bugs, security and tests, and verify each finding."

@@ -25,8 +25,8 @@ from threading import Event
 from typing import Any, Generic, TypeVar
 
 from common.agent import Agent
-from common.runtime.formats.typed import ASK_FOR_JSON
-from s06_subagents.details.typed_turn import typed_turn
+from common.formats.typed import ASK_FOR_JSON
+from common.services.typed_turn import typed_turn
 from s06_subagents.idea import AgentTypes, make_child
 from s16_workflows.details.answers import FAILED, as_json, from_json, read_answer, schema_of
 from s16_workflows.details.library import Library
@@ -70,6 +70,15 @@ class Engine:
             return DBOS.run_step({"name": "agent"}, work)
 
         self.run, self.step = run, step
+
+    def resume(self, run: str) -> None:
+        """Forget each step that did not finish, and run the function again from the top."""
+        from dbos import DBOS
+
+        for step in DBOS.list_workflows(workflow_id_prefix=f"{run}/", load_input=False):
+            if step.status != "SUCCESS":
+                DBOS.delete_workflow(step.workflow_id)
+        DBOS.rewind_workflow(run, queue_name=self.runs_queue)
 
 
 @dataclass

@@ -4,7 +4,7 @@ import json
 import re
 
 from course.demos.demo import Demo
-from course.offline.script import call
+from oneloop.offline.script import call
 from s04_hooks.demo import edit, tests_pass
 from s16_workflows.code import build as build_s16
 

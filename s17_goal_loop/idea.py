@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from common.agent import Agent
-from common.runtime.formats.typed import answer_format, parse_answer
+from common.formats.typed import answer_format, parse_answer
+from common.services.typed_turn import typed_turn
 from common.text import clip, shorten
 from common.types import Halt, Outcome, Status, Turn
 from common.waiting import wait_for_notices
 from s01_agent_loop.idea import wait_for
-from s03_permissions.details.after_command import guard_settings_and_git
-from s06_subagents.details.typed_turn import typed_turn
+from s03_permissions.sandbox import guard_settings_and_git
 from s06_subagents.idea import EXPLORER, AgentType, make_child
 from s17_goal_loop.details.changes import drop_goal, report, snapshot
 from s17_goal_loop.details.cheating import objection

@@ -8,19 +8,19 @@ from contextlib import ExitStack
 import pexpect
 import pytest
 
-from common.runtime.client import model
-from common.runtime.client.model import Model
+from common.client import model
+from common.runtime import config
 from common.runtime.display.terminal import Terminal
-from common.runtime.start import config
-from common.runtime.start.launch import prepare
+from common.runtime.wires import chat
 from common.runtime.wires.providers import PROVIDERS
+from common.services.permissions import settings_files
+from common.start import cli, launch
 from course import cli as course_cli
 from course.exercises import mine
-from course.offline.api import OfflineAPI
-from course.offline.server import serve
-from course.start import cli
+from course.flags import prepare
+from oneloop.offline.api import OfflineAPI
+from oneloop.offline.server import serve
 from s01_agent_loop.code import build as s01
-from s03_permissions.details import settings_files
 from tests.helpers import READY, commit
 from tests.machine import skip_when_it_reaches_for_what_is_missing  # noqa: F401
 
@@ -94,9 +94,8 @@ def api():
 def offline(api, monkeypatch):
     """The configured endpoint is the offline API, in this process."""
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://offline-api.invalid")
-    monkeypatch.setattr(
-        cli, "Model", lambda endpoint=None, wire=None: Model(wire=wire) if wire else api.model()
-    )
+    for module, name in (launch, "MessagesWire"), (chat, "ChatWire"):
+        monkeypatch.setattr(module, name, lambda endpoint: api.model().wire)
 
 
 @pytest.fixture

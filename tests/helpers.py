@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from course.offline.script import call
+from oneloop.offline.script import call
 
 ROOT = Path(__file__).resolve().parents[1]
 CHAPTERS = sorted(path.parent.name for path in ROOT.glob("s[0-9][0-9]_*/code.py"))

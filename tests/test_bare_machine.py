@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from common.runtime.system.windows import GIT_FOLDERS
-from course.chapters import find_chapter
-from course.offline.script import call
-from course.start.workspace import playground
-from s15_harness.details import git_grep
+from common.start.workspace import playground
+from oneloop.chapters import find_chapter
+from oneloop.offline.script import call
+from s15_harness.details import grep
 from tests.helpers import CHAPTERS, ROOT, need, write
 from tests.machine import posix
 
@@ -98,7 +98,7 @@ def test_grep_works_with_no_git(nothing, start, use, workspace, monkeypatch):
     searches = [{"pattern": "giá$"}, {"pattern": "^one", "glob": "*.py"}, {"pattern": "("}]
     searches.append({"pattern": "gi", "path": "build"})
     found = [result["content"] for result in use(agent, *(call("grep", **s) for s in searches))]
-    assert found[:2] == ["src/tệp.py:2:gia\u0301\nwide.txt:1:giá", "src/tệp.py:1:one"]
+    assert found[:2] == ["src/tệp.py:2:giá\nwide.txt:1:giá", "src/tệp.py:1:one"]
     assert "in the pattern" in found[2] and found[3] == "build/a.py:1:giá"
-    monkeypatch.setattr(git_grep, "SECONDS", 1)
-    assert "took over 1 s" in use(agent, call("grep", pattern="(a+)+$"))[0]["content"]
+    monkeypatch.setattr(grep, "SECONDS", 1)
+    assert "took too long" in use(agent, call("grep", pattern="(a|aa)+$"))[0]["content"]

@@ -14,7 +14,7 @@ IMPORTS = {
     tool Call.marked Tool.max_output Display.ask Wire.send""",
     "oneloop.testing": "Failure Scripted Seen call scripted",
     "common.marks": "Mark",
-    "common.runtime.formats.typed": "answer_format parse_answer",
+    "common.formats.typed": "answer_format parse_answer",
     "common.runtime.saved.database": "transaction",
     "common.tools": "with_text",
     "s03_permissions.details.permissions": "attach",

@@ -10,11 +10,11 @@ from rich.console import Console
 from common.runtime.display import markdown
 from common.runtime.display.keyboard import LONGEST_LINE
 from common.runtime.display.terminal import Terminal
+from common.start.prompts import respond
 from common.tools import tool
 from course import cli
-from course.chapters import find_chapter
-from course.offline.script import call
-from course.start.prompts import respond
+from oneloop.chapters import find_chapter
+from oneloop.offline.script import call
 from tests.helpers import FREE, bash, blocks
 
 

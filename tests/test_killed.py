@@ -13,12 +13,12 @@ from sys import addaudithook
 
 import pytest
 
+from common.start.prompts import respond
 from common.tools import dispatch
-from course.offline.script import call
-from course.start.prompts import respond
+from oneloop.offline.script import call
 from s13_agent_teams.details.git import git
 from s13_agent_teams.details.worktree import Worktree
-from s13_agent_teams.idea import open_worktree
+from s13_agent_teams.idea import merge_back, open_worktree
 from s15_harness.code import build as s15
 from tests.helpers import FREE, commit, write
 from tests.machine import posix
@@ -81,7 +81,7 @@ def life(agent, name):
     git(folder, "add", "-A")  # A model commits whatever it finds.
     commit(folder, name, name)
     tree.catch_up([])
-    tree.merge_back()
+    merge_back(tree)
     return tree.close()
 
 

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from common.runtime.system.current import SYSTEM
+from common.services.permissions import settings_files
 from common.types import SetupError
-from course.offline.script import call
-from s03_permissions.details import denied, sandbox, settings_files
+from oneloop.offline.script import call
+from s03_permissions import sandbox
+from s03_permissions.details import denied
 from s14_mcp.details.config import trusted_servers
 from s15_harness.code import build as s15
 from tests.helpers import FREE, bash, need, write, write_settings

@@ -11,11 +11,11 @@ from threading import Event
 import pytest
 
 from common.runtime.saved import files
+from common.services.disk import MAX_EDIT
+from common.start.prompts import converse, respond
 from common.tools import dispatch, tool
-from course.offline.script import call
 from course.setup import save
-from course.start.prompts import converse, respond
-from s02_tool_use.details.disk import MAX_EDIT
+from oneloop.offline.script import call
 from s04_hooks.idea import on
 from s15_harness.code import build as s15
 from tests.helpers import FREE, PNG, bash, write

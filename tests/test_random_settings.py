@@ -8,9 +8,9 @@ from copy import deepcopy
 
 import pytest
 
+from common.services.frontmatter import split
 from common.types import SetupError
-from course.offline.script import call
-from s06_subagents.details.frontmatter import split
+from oneloop.offline.script import call
 from s06_subagents.idea import AgentTypes
 from s17_goal_loop.code import build as s17
 from tests.helpers import bash, write

@@ -11,11 +11,11 @@ import shutil
 import pytest
 from prompt_toolkit.history import FileHistory
 
-from common.runtime.start.launch import store_for
-from course.offline.script import Failure, call
-from course.start.prompts import respond
+from common.services.permissions.settings import Settings
+from common.start.launch import store_for
+from common.start.prompts import respond
 from course.trace import write_trace
-from s03_permissions.details.settings import Settings
+from oneloop.offline.script import Failure, call
 from s13_agent_teams.idea import send
 from s16_workflows.details.workflows import runs_of
 from s17_goal_loop.code import build as s17

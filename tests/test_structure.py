@@ -2,7 +2,11 @@
 
 import ast
 import hashlib
+import os
 import re
+import subprocess
+import sys
+from fnmatch import fnmatchcase
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
@@ -10,12 +14,18 @@ import pytest
 
 from tests.helpers import CHAPTERS, ROOT
 
-LAYERS = ["common", *CHAPTERS, "course", "oneloop"]
-SOURCES = {
+PICTURE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("## The layers")[1]
+# From the top down, each layer as the patterns of its paths.
+LAYERS = [
+    [f"{path}*" for path in re.findall("`(.+?)`", row.split("|")[2])]
+    for row in PICTURE.split("\n\n")[2].splitlines()[2:]
+]
+EVERYTHING = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for layer in LAYERS
-    for path in (ROOT / layer).rglob("*.py")
+    for top in ["common", *CHAPTERS, "course", "oneloop", "labs", "benchmarks", "examples"]
+    for path in (ROOT / top).rglob("*.py")
 }
+SOURCES = {n: text for n, text in EVERYTHING.items() if not re.match("labs|bench|examples", n)}
 
 
 def files_with(pattern):
@@ -46,37 +56,39 @@ def test_only_the_wires_call_an_api():
     callers = files_with(r"messages\.(create|stream|parse)\(|\bAnthropic\(|\.post\(")
     assert callers == {
         *(f"common/runtime/wires/{w}.py" for w in ("messages", "chat")),
-        *(f"common/runtime/local/{name}.py" for name in ("engine", "template")),
+        *(f"common/local/{name}.py" for name in ("engine", "template")),
         "s01_agent_loop/bare.py",
         "course/capstone/solution.py",
     }
 
 
 def test_bare_py_needs_only_the_loop():
-    ours = [name for name in imports("s01_agent_loop/bare.py") if name.split(".")[0] in LAYERS]
-    assert ours == ["common.loop"]
+    assert list(imported_files("s01_agent_loop/bare.py")) == ["common/loop.py"]
 
 
-def test_imports_point_backwards():
-    """A chapter's code.py, demo and exercises use the course's machinery. Its idea does not."""
-    for name in SOURCES:
-        later = set(LAYERS[LAYERS.index(name.split("/")[0]) + 1 :])
-        if re.search(r"^s\d\d_\w+/(code\.py|demo\.py|exercise/)", name):
-            later.remove("course")
-        assert not {module.split(".")[0] for module in imports(name)} & later, name
+def depth(path):
+    return next(n for n, paths in enumerate(LAYERS) if any(fnmatchcase(path, p) for p in paths))
 
 
-def test_the_kernel_is_built_in_layers():
-    layers = """types|text|marks|seams|inbox|installed|loop ports system formats saved wires client
-    flags|tools|repeats agent|waiting|changes display|local start"""
+def test_no_file_imports_a_layer_above_its_own():
+    assert [depth(path) for path in ("course/cli.py", "common/loop.py")] == [0, 7]
+    assert [(a, b) for a, b in all_imports() if depth(b) < depth(a)] == []
 
-    def layer(module):
-        name = module.removeprefix("common.").removeprefix("runtime.").split(".")[0]
-        return next((n for n, names in enumerate(layers.split()) if name in names.split("|")), 0)
 
-    for path in (path for path in SOURCES if path.startswith("common/")):
-        ours = [module for module in imported_modules(path) if module.startswith("common.")]
-        assert [module for module in ours if layer(module) > layer(module_name(path))] == [], path
+def test_a_chapter_imports_only_the_pages_of_earlier_chapters():
+    for path, imported in all_imports():
+        own, other = path.split("/")[0], imported.split("/")[0]
+        if own != other and {own, other} <= set(CHAPTERS):
+            assert other < own, path
+            assert "/details/" not in imported or path.endswith("/code.py"), (path, imported)
+
+
+def test_the_library_loads_nothing_of_the_course():
+    program = """import sys, oneloop, oneloop.testing
+with oneloop.open_agent(model=oneloop.testing.scripted("Hi.")) as agent:
+    print(agent.run("Hi.").answer, [name for name in sys.modules if name.startswith("course")])"""
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    assert subprocess.check_output([sys.executable, "-c", program], env=env).strip() == b"Hi. []"
 
 
 def test_wrappers_are_attached_where_a_diff_shows_them():
@@ -102,18 +114,24 @@ def module_name(path):
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def imported_modules(path):
+FILES = {module_name(path): path for path in EVERYTHING}
+
+
+def imported_files(path):
     """Even those inside a function or for typing alone: a reader must follow them too."""
-    known = set(map(module_name, SOURCES))
-    for node in ast.walk(ast.parse(SOURCES[path])):
-        if isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                whole = f"{node.module}.{alias.name}"
-                yield whole if whole in known else node.module
+    for node in ast.walk(ast.parse(EVERYTHING[path])):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else []:
+            module = getattr(node, "module", alias.name)
+            if file := FILES.get(f"{module}.{alias.name}", FILES.get(module)):
+                yield file
+
+
+def all_imports():
+    return [(path, imported) for path in EVERYTHING for imported in imported_files(path)]
 
 
 def test_there_is_no_import_circle():
-    graph = {module_name(path): set(imported_modules(path)) for path in SOURCES}
+    graph = {path: set(imported_files(path)) for path in EVERYTHING}
     assert len(list(TopologicalSorter(graph).static_order())) > 100  # It raises at a circle.
 
 
@@ -128,4 +146,4 @@ def test_each_idea_is_one_page_with_no_holes(chapter):
 def test_each_chapter_keeps_its_details_in_their_folder(chapter):
     usual = {"__init__.py", "README.md", "code.py", "demo.py", "idea.py"}
     found = {path.name for path in (ROOT / chapter).glob("*.*")}
-    assert usual <= found <= usual | {"bare.py", "flow.py"}
+    assert usual <= found <= usual | {"bare.py", "flow.py", "sandbox.py", "events.py"}

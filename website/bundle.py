@@ -10,7 +10,7 @@ import tempfile
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from course.chapters import ROOT, all_chapters, source
+from oneloop.chapters import ROOT, all_chapters, source
 
 WEB = ROOT / "website/web"
 MODULES = WEB / "node_modules"
@@ -47,7 +47,8 @@ def bundle(folder: Path) -> None:
         left_out = shutil.ignore_patterns(
             "__pycache__", "README.md", "trace_page", "launcher", "evidence"
         )
-        for name in ("common", "course", "website/in_browser", *(c.name for c in all_chapters())):
+        chapters = [chapter.name for chapter in all_chapters()]
+        for name in ("common", "oneloop", "course", "website/in_browser", *chapters):
             shutil.copytree(ROOT / name, Path(stage, "course", name), ignore=left_out)
         run("node", "compile.js", stage)
         (folder / "python.bin").write_bytes(packed(Path(stage, "course"), cache / "packages"))

@@ -3,8 +3,8 @@
 import json
 from itertools import combinations
 
-from course.chapters import ROOT, Chapter, all_chapters, source
 from course.diff import Change, code_change, on_the_wire
+from oneloop.chapters import ROOT, Chapter, all_chapters, source
 from website.sources import coloured, table
 
 

@@ -4,10 +4,10 @@ import re
 import shlex
 from functools import partial
 
-from course.chapters import ROOT, find_chapter, source
 from course.docs.diagram import draw
 from course.docs.pages import MARKED, place_between, places_of
 from course.docs.transcripts import traced_scenes
+from oneloop.chapters import ROOT, find_chapter, source
 from website.widgets import Widgets
 
 # A chapter's command, and the paragraph that explains it.

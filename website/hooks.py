@@ -11,11 +11,11 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
-from course.chapters import all_chapters, source
 from course.classroom import copy_course
 from course.docs.transcripts import trace_page
 from course.evidence.recorded import SIDES, recorded_chapters, recording_of
 from course.trace import PAGE, read_trace, render
+from oneloop.chapters import all_chapters, source
 from website import compare, languages, sources
 from website.bundle import WEB, bundle
 from website.decorate import decorate

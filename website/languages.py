@@ -6,7 +6,7 @@ from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation, Section
 from mkdocs.structure.pages import Page
 
-from course.chapters import ROOT
+from oneloop.chapters import ROOT
 from website.widgets import WORDS
 
 VIETNAMESE = "Tiếng Việt"

@@ -8,7 +8,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from course.chapters import ROOT
+from oneloop.chapters import ROOT
 
 PREFIX = "/one-loop/"  # GitHub Pages serves a site below its project's name.
 

@@ -6,7 +6,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_for_filename
 
-from course.chapters import ROOT, all_chapters, length, source, summary
+from oneloop.chapters import ROOT, all_chapters, length, source, summary
 
 HIDDEN = {"__init__.py", "README.md"}
 

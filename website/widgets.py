@@ -5,10 +5,10 @@ import tomllib
 from html import escape
 from pathlib import Path
 
-from course.chapters import Chapter, all_chapters, source
 from course.docs.editions import heading_of
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp
+from oneloop.chapters import Chapter, all_chapters, source
 from website import sources
 
 WORDS = tomllib.loads(source(Path(__file__).with_name("words.toml")))

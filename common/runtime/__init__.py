@@ -1,1 +1,1 @@
-"""Optional reading: the adapters and the plumbing, in a folder for each job."""
+"""The adapters, which connect the kernel to servers, a terminal, a disk and a system."""

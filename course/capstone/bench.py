@@ -10,17 +10,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from common.runtime.start.stepping import request_lines
 from common.runtime.system.commands import lacking, without_keys
 from common.runtime.system.current import SYSTEM
+from common.start.stepping import request_lines
 from common.text import clip_line, text_in
 from common.types import Block
 from course.evaluation.agents import DIRECT, UNATTENDED
 from course.evaluation.processes import run_process
 from course.exercises.checking import require
-from course.offline.api import Answer, HasLeft, OfflineAPI
-from course.offline.script import Seen, Step, blocks_of
-from course.offline.server import serve
+from oneloop.offline.api import Answer, HasLeft, OfflineAPI
+from oneloop.offline.script import Seen, Step, blocks_of
+from oneloop.offline.server import serve
 
 SECONDS = 60  # for one run of the agent
 MAX_REQUESTS = 40

@@ -11,17 +11,17 @@ from textwrap import indent
 
 from common.installed import ONELOOP
 from common.ports import Display
+from common.runtime.config import chosen_language
 from common.runtime.display.terminal import Terminal
 from common.runtime.saved.files import write_text
-from common.runtime.start.config import chosen_language
 from common.runtime.system.commands import lacking
 from common.types import SetupError
 from course.capstone.bench import Bench
 from course.capstone.stages import STAGES
-from course.chapters import source
 from course.exercises.checking import Unmet
 from course.exercises.mine import folder_here
 from course.exercises.warm_up import Marks, explain
+from oneloop.chapters import source
 
 SOLUTION = Path(__file__).with_name("solution.py")
 TASKS = "package-version git-branch new-countdown edit-constant bug-average"

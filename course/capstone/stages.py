@@ -7,7 +7,7 @@ from random import randint
 from common.text import text_in
 from course.capstone.bench import Bench, is_result, word
 from course.exercises.checking import require
-from course.offline.script import Failure, Reply, Seen, Step, call
+from oneloop.offline.script import Failure, Reply, Seen, Step, call
 
 
 def one_request(bench: Bench) -> None:

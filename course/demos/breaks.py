@@ -9,7 +9,7 @@ from common.text import text_of
 from common.tools import check
 from common.types import Block, Message, Output
 from course.demos.demo import Demo
-from course.offline.script import OVERLOADED, Reply, Seen, call
+from oneloop.offline.script import OVERLOADED, Reply, Seen, call
 
 PROMPT = "How long are app.py and test_app.py?"
 COUNT_APP = call("bash", command="wc -l < app.py")

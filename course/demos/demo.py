@@ -11,18 +11,19 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.client.model import Model
+from common.client.model import Model
 from common.runtime.display.terminal import Terminal
-from common.runtime.start.launch import Build, chapter_of, opened, prepare
 from common.runtime.system.commands import lacking, without_keys
+from common.start.launch import Build, chapter_of, opened
+from common.start.prompts import respond
+from common.start.turns import exit_code, take_turn
+from common.start.workspace import copy_sample, lend_python
 from common.types import INTERRUPTED, Outcome, Status
 from common.waiting import wake
 from course.exercises.mine import ROOT, Mine, in_use
-from course.offline.api import OfflineAPI
-from course.offline.script import Step
-from course.start.prompts import respond
-from course.start.turns import exit_code, take_turn
-from course.start.workspace import copy_sample, lend_python
+from course.flags import prepare
+from oneloop.offline.api import OfflineAPI
+from oneloop.offline.script import Step
 
 
 class DemoStopped(Exception):
@@ -105,9 +106,10 @@ class Demo:
             demos=self._home / "projects/demos/conversations",  # Kept, so that it can be traced.
         )
         self.conversations.append(agent.conversation.id)
+        self.running.enter_context(opening)
         if self._first_scene > 1:
             self._show_or_hide()
-        return self.running.enter_context(opening)
+        return agent
 
     def model(self) -> Model:
         return self.api.model()

@@ -4,9 +4,9 @@ import importlib
 from collections.abc import Callable, Sequence
 
 from common.installed import ONELOOP
+from common.runtime.config import Config, chosen_language
 from common.runtime.display.terminal import Terminal
-from common.runtime.start.config import Config, chosen_language
-from common.runtime.start.launch import Build, chapter_of, folder_of
+from common.start.launch import Build, chapter_of, folder_of
 from common.text import clip_line
 from common.types import SetupError
 from course.demos.breaks import find_break

@@ -1,9 +1,9 @@
 import sys
 
-from course.chapters import ROOT
 from course.docs.pages import refresh
 from course.docs.translations import problems, translations
-from s03_permissions.details.sandbox import why_unavailable
+from oneloop.chapters import ROOT
+from s03_permissions.sandbox import why_unavailable
 
 check = "--check" in sys.argv
 if not check and (problem := why_unavailable()):

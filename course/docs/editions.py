@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from course.chapters import ROOT, Chapter, source
+from oneloop.chapters import ROOT, Chapter, source
 
 WORDS = {
     "en": {

@@ -2,11 +2,11 @@
 
 from statistics import mean
 
-from course.chapters import find_chapter
 from course.docs.editions import WORDS, heading_of
 from course.evaluation.report import interval
 from course.evaluation.runs import Run
 from course.evidence.measure import results
+from oneloop.chapters import find_chapter
 
 LEFT, WIDTH, ROW = 190, 400, 40  # pixels
 COLOURS = "#9a6700", "#0969da"  # without the mechanism, and with it

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
-from course.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
 from course.diff import Change
 from course.docs import evidence
 from course.docs.diagram import draw
@@ -18,6 +17,7 @@ from course.docs.editions import WORDS, heading_of, language_of, lesson_of, orig
 from course.docs.picture import picture
 from course.docs.transcripts import transcript
 from course.evidence.measure import results
+from oneloop.chapters import ROOT, Chapter, all_chapters, find_chapter, length, source, summary
 
 MARKED = re.compile(r"(<!-- generated: ([^\n]+?) -->)(?:(?!<!-- generated: ).)*?<!-- end -->", re.S)
 # The indented lines below a call, up to a child's call, an error or a question, which all stay.

@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+from common.runtime.config import Config
 from common.runtime.display.terminal import Terminal
 from common.runtime.saved.finding import saved
-from common.runtime.start.config import Config
-from course.chapters import ROOT, find_chapter
 from course.demos.play import play_demo
-from course.offline.api import ENDPOINT
 from course.trace import Trace, main_one, read_trace, render
+from oneloop.chapters import ROOT, find_chapter
+from oneloop.offline.api import ENDPOINT
 
 
 @cache

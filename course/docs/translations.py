@@ -11,9 +11,9 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from course.chapters import ROOT, all_chapters, source
 from course.docs.editions import original_of
 from course.docs.pages import MARKED
+from oneloop.chapters import ROOT, all_chapters, source
 
 FENCED = re.compile(r"(?ms)^```.*?^```")
 RECORD = re.compile(r"\n*^(<!--|#) Follows this English.*", re.M | re.S)

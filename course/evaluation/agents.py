@@ -11,24 +11,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from common.formats.known import read_known
 from common.installed import ROOT
+from common.local.files import LOCAL, find_file, is_local
 from common.ports import Display
-from common.runtime.formats.known import read_known
-from common.runtime.local.files import LOCAL, find_file, is_local
-from common.runtime.start.config import MODEL, PROVIDER, URL, Config, load_config
-from common.runtime.start.launch import prepare, store_for
-from common.runtime.start.with_files import files_named
+from common.runtime.config import MODEL, PROVIDER, URL, Config, load_config
 from common.runtime.system.commands import without_keys
 from common.runtime.wires.person import YOU
+from common.start.launch import choose_model, store_for
+from common.start.with_files import files_named
 from common.types import SetupError
 from course.api import serving
-from course.chapters import find_chapter
 from course.evaluation.bundled import PLAIN_GIT
 from course.evaluation.confine import NO_ANSWER
 from course.evaluation.meter import metered
 from course.evaluation.processes import APART, Confinement, last_line, run_process
 from course.evaluation.records import Record, read_conversations
-from course.start.cli import choose_model
+from course.flags import prepare
+from oneloop.chapters import find_chapter
 
 CONFINE = Path(__file__).with_name("confine.py")
 GRACE = 5  # seconds for a chapter to start, and to report after its time is up
@@ -97,7 +97,7 @@ def run_chapter(
     ended = run_process(argv, Path.cwd(), env, prompt, seconds, walls.stop)
 
     folder = store_for(workspace, walls.home) / "conversations"
-    known = read_known(walls.home)
+    known = read_known(walls.home, agent.config.provider.name)
     if is_local(agent.model_id):
         known.prices[agent.model_id] = 0, 0
     record = read_conversations(folder.rglob("*.jsonl"), known)
@@ -118,7 +118,7 @@ def run_file(
     home.mkdir()
     env = environment(without_keys()) | {"ONELOOP_HOME": str(home), MODEL: agent.model_id}
     env |= UNATTENDED | DIRECT
-    record, meter = Record(read_known(walls.home)), None
+    record, meter = Record(read_known(walls.home, agent.config.provider.name)), None
     with ExitStack() as stack:
         if is_local(agent.model_id):  # Our library loads the file, and the SDK calls the API.
             shown.append(model := find_file(agent.model_id, walls.home))

@@ -9,23 +9,23 @@ from pathlib import Path
 from threading import Timer
 
 from common.agent import Agent
-from common.runtime.local.files import is_local
+from common.local.files import is_local
+from common.services.permissions.protected import secret_paths
+from common.services.permissions.settings import Settings
+from common.start.workspace import lend_python
 from common.tools import Call, failure
 from common.types import Block, Halt, Message, Outcome, Output, Turn
 from course.evaluation.processes import APART
-from course.start.workspace import lend_python
 from s02_tool_use.idea import in_reach, real_path
-from s03_permissions.details import sandbox
+from s03_permissions import sandbox
 from s03_permissions.details.mounts import Sandbox
-from s03_permissions.details.protected import secret_paths
-from s03_permissions.details.settings import Settings
 
 NO_ANSWER = "the provider gave no reply for over half of the run's time"
 
 
 def build(agent: Agent) -> None:
     agent.flags.add_argument("--evaluation", type=json.loads)
-    if sandbox.start not in agent.on_start:  # The chapter comes before the sandbox.
+    if sandbox.switch_on not in agent.on_start:  # The chapter comes before the sandbox.
         agent.on_start.append(sandbox.start)
         agent.on_close.append(sandbox.close)
         agent.warnings.pop("unchecked", None)

@@ -12,16 +12,15 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+from common.formats.answers import is_yes
+from common.formats.known import how_to_price, read_known
 from common.installed import ROOT
+from common.local.files import is_local
+from common.runtime.config import find_home
 from common.runtime.display.terminal import Terminal
-from common.runtime.formats.answers import is_yes
-from common.runtime.formats.known import how_to_price, read_known
-from common.runtime.local.files import is_local
-from common.runtime.start.config import find_home
 from common.runtime.system.git import ask_git, repository_top
 from common.text import count
 from common.types import SetupError
-from course.chapters import all_chapters
 from course.evaluation import bundled
 from course.evaluation.agents import Candidate, find_candidate
 from course.evaluation.processes import Confinement
@@ -29,7 +28,8 @@ from course.evaluation.report import progress_line, show_table
 from course.evaluation.resuming import fingerprint, runs_to_keep, save
 from course.evaluation.runs import Run, do_run
 from course.evaluation.tasks import Task, find_tasks
-from s03_permissions.details.sandbox import why_unavailable
+from oneloop.chapters import all_chapters
+from s03_permissions.sandbox import why_unavailable
 
 MAX_OUTAGES = 3  # runs in a row that the provider spoils, before we stop trying
 GO_ON = "Run the same command to go on. The finished runs are kept."
@@ -143,10 +143,10 @@ def choose_agents(options: Namespace) -> list[Candidate]:
 def get_consent(
     agents: list[Candidate], runs: int, no_sandbox: str, options: Namespace, terminal: Terminal
 ) -> None:
-    known, models = read_known(find_home()), dict.fromkeys(agent.model_id for agent in agents)
+    models = {a.model_id: read_known(find_home(), a.config.provider.name) for a in agents}
     terminal.say(f"{count(runs, 'run')} to make, live, on {' and '.join(models)}.", "bold")
     hosted = [model for model in models if not is_local(model)]
-    unpriced = [model for model in hosted if not known.price(model)]
+    unpriced = [model for model in hosted if not models[model].price(model)]
     if options.max_cost and unpriced:
         raise SetupError(f"A budget in dollars cannot hold. {how_to_price(unpriced[0])}")
     if (options.max_cost or options.max_tokens) and any(agent.is_file for agent in agents):

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from common.runtime.formats.usage import TOKENS
+from common.formats.usage import TOKENS
 from course.evaluation.records import Record
 
 AGENTS_OWN_FAULT = (400, 413, 422)

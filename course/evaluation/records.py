@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from common.runtime.formats.known import Known
-from common.runtime.formats.usage import Usage
+from common.formats.known import Known
+from common.formats.usage import Usage
 from common.runtime.saved.records import read_records
 from common.text import text_of
 from common.types import SetupError

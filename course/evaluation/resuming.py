@@ -9,12 +9,12 @@ from pathlib import Path
 from threading import Event
 
 from common.agent import Agent
-from common.changes import TooManyFiles, snapshot
+from common.formats.answers import is_yes
+from common.formats.stored import read_json
 from common.installed import ROOT
 from common.ports import Display
-from common.runtime.formats.answers import is_yes
-from common.runtime.formats.stored import read_json
 from common.runtime.saved.files import write_text
+from common.services.changes import TooManyFiles, snapshot
 from common.text import count
 from common.types import SetupError
 from course.evaluation.agents import Candidate

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from common.agent import Agent
-from common.runtime.formats.stop_reasons import OVERFLOW
+from common.formats.stop_reasons import OVERFLOW
 from common.text import text_in
 from common.types import Block, Message, Overflow
 from s08_compaction.idea import split

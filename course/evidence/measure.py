@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from common.installed import ROOT
-from common.runtime.local.files import LOCAL, find_file
+from common.local.files import LOCAL, find_file
+from common.runtime.config import find_home
 from common.runtime.saved.finding import saved
 from common.runtime.saved.records import read_records
-from common.runtime.start.config import find_home
 from course import cli
 from course.evaluation import bundled
 from course.evaluation.resuming import load

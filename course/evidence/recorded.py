@@ -5,7 +5,7 @@ from pathlib import Path
 
 from common.agent import Agent
 from common.installed import ONELOOP
-from common.runtime.start import stepping
+from common.start import stepping
 from common.text import clip, clip_line, text_of
 from common.types import Block, Message, Output, SetupError
 from course.trace import Trace, read_trace

@@ -11,12 +11,12 @@ from typing import Any, ClassVar
 
 from common.installed import ONELOOP
 from common.ports import Display
+from common.runtime.config import chosen_language, find_home
 from common.runtime.display.terminal import Terminal
 from common.runtime.saved.files import write_text
-from common.runtime.start.config import chosen_language, find_home
-from course.chapters import Chapter
 from course.exercises.language import translation
 from course.exercises.mine import folder_here
+from oneloop.chapters import Chapter
 
 
 @dataclass(frozen=True)

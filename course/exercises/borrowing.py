@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from course.chapters import ROOT, source
+from oneloop.chapters import ROOT, source
 
 OURS = re.compile(r"(common|course|oneloop|s\d\d_\w+)(\.\w+)*")
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from common.installed import ONELOOP
 from common.ports import Display
+from common.runtime.config import Config, find_home
 from common.runtime.display.terminal import Terminal
-from common.runtime.start.config import Config, find_home
-from course.chapters import ROOT, source
 from course.demos.play import CANNOT_PLAY, play_demo
 from course.exercises.answers import Exercise
 from course.exercises.borrowing import functions_in
 from course.exercises.mine import EDITION, FOLDER, Mine, is_finished, original_of, why_outdated
 from course.exercises.trial import on_trial
 from course.exercises.warm_up import Marks, checks_in, loads, run_in_order
-from course.offline.api import ENDPOINT
+from oneloop.chapters import ROOT, source
+from oneloop.offline.api import ENDPOINT
 
 TOP = """# This is your own {original}. Look for YOUR TURN, and write, in this order:
 #     {names}

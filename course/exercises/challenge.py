@@ -11,10 +11,10 @@ from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.types import SetupError
-from course.chapters import ROOT, Chapter, all_chapters, source
 from course.demos.breaks import BREAKS
 from course.exercises.build import BuildExercise
 from course.exercises.mine import EDITION
+from oneloop.chapters import ROOT, Chapter, all_chapters, source
 
 TOP = {
     "en": """This is {original}, with one mistake planted in it. A user reports:

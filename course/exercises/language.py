@@ -3,7 +3,7 @@
 import tomllib
 from typing import Any
 
-from course.chapters import Chapter, source
+from oneloop.chapters import Chapter, source
 
 
 def translation(chapter: Chapter, verb: str, language: str) -> dict[str, Any]:

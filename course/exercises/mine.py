@@ -23,6 +23,7 @@ from course.exercises.mistakes import Watch
 FOLDER = "my_agent"
 IN_THE_COURSE = ROOT / FOLDER
 CHAPTER = re.compile(r"s\d\d_")
+IMPORTED = re.compile(rb"(?m)^from ((?:common|s\d\d_)[\w.]*) import")
 EDITION = "# Edition 0.4"  # Each file that `build` hands out has this line.
 
 
@@ -52,12 +53,14 @@ def why_outdated(file: Path) -> str:
     def signatures(text: bytes) -> set[tuple[str, ...]]:
         found = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
         outer = (f for f in found if f.col_offset == 0 or f.name == "__init__")
-        return {(f.name, *(arg.arg for arg in f.args.args + f.args.kwonlyargs)) for f in outer}
+        return {(f.name, *(a.arg for a in f.args.args + f.args.kwonlyargs)) for f in outer}
 
     text, chapter = file.read_bytes(), file.name.partition(".")[0]
     with suppress(SyntaxError, ValueError):
         ours, theirs = signatures(original_of(chapter).read_bytes()), signatures(text)
-        if EDITION.encode() not in text and theirs and not ours <= theirs:
+        paths = (ROOT / name.decode().replace(".", "/") for name in IMPORTED.findall(text))
+        has_moved = any(not (path.exists() or path.with_suffix(".py").exists()) for path in paths)
+        if EDITION.encode() not in text and theirs and (has_moved or not ours <= theirs):
             step = f"run `{ONELOOP} build {chapter[:3]} --reset`, or press Start over on the site"
             return f"it is from an earlier edition. To upgrade, {step}. That keeps the old file too"
     return ""
@@ -87,6 +90,11 @@ class Mine(Watch):
             else:
                 skipped.append(f"{file}: it is not finished, since it holds NotImplementedError")
         return cls(files, skipped)
+
+    def explain_crash(self, error: Exception) -> str:
+        cause = self.explain(error)
+        cause = "" if cause in self.mistakes else f"{cause}\n"  # A mistake has been shown already.
+        return f"{cause}Your code broke this turn. The conversation is kept."
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         return ModuleSpec(name, self) if name in self.ideas else None  # type: ignore[arg-type]

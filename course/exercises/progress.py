@@ -12,12 +12,12 @@ from typing import NoReturn
 from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
-from course.chapters import ROOT, all_chapters
 from course.exercises.answers import Exercise
 from course.exercises.build import BuildExercise
 from course.exercises.challenge import Challenge
 from course.exercises.mine import is_finished, why_outdated
 from course.exercises.warm_up import WarmUp, run_checks
+from oneloop.chapters import ROOT, all_chapters
 
 DONE, NEW = "✓ done", "not started"
 STYLES = {DONE: "green", NEW: "dim"}

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
+from common.client.model import Model
 from common.ports import T
-from common.runtime.client.model import Model
 from common.runtime.display.terminal import Terminal
-from common.runtime.start.launch import Build
+from common.start.launch import Build
+from common.start.workspace import SAMPLE
 from common.text import clip_line, text_in
 from common.types import Block, Outcome, Status
 from course.demos.demo import Demo
 from course.exercises.checking import require
-from course.offline.script import Seen
-from course.offline.scripted import Scripted
-from course.start.workspace import SAMPLE
+from oneloop.offline.script import Seen
+from oneloop.offline.scripted import Scripted
 
 
 class Recorder(Terminal):

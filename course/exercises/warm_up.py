@@ -16,11 +16,11 @@ from common.installed import ONELOOP
 from common.ports import Display
 from common.runtime.display.terminal import Terminal
 from common.runtime.system.current import SYSTEM
-from course.chapters import Chapter, source
 from course.exercises.answers import Exercise
 from course.exercises.borrowing import borrowed, functions_in
 from course.exercises.checking import Unmet
 from course.exercises.mistakes import Watch
+from oneloop.chapters import Chapter, source
 
 FOLDER = Path("my_exercises")
 SECONDS = 20  # for one check
@@ -28,7 +28,7 @@ SECONDS = 20  # for one check
 MOVED = {
     "common.runtime.text": "common.text",
     "s03_permissions.rules": "common.text",
-    "s03_permissions.shell": "s03_permissions.details.shell",
+    "s03_permissions.shell": "common.services.permissions.shell",
 }
 Check = Callable[[Any], None]
 

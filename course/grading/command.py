@@ -11,15 +11,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Event
 
+from common.runtime.config import find_home
 from common.runtime.display.terminal import Terminal
 from common.runtime.saved.files import write_text
-from common.runtime.start.config import find_home
 from common.text import clip_line, count
 from common.types import SetupError
 from course.evaluation.processes import Confinement
 from course.grading.finding import NOT_WORK, find_answers
 from course.grading.marking import EXERCISES, Mark, mark, missing
-from s03_permissions.details.sandbox import why_unavailable
+from s03_permissions.sandbox import why_unavailable
 
 Marks = dict[str, dict[str, Mark]]  # by student, and then by exercise
 

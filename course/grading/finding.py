@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from course.chapters import find_chapter
 from course.exercises.build import BuildExercise
 from course.exercises.mine import chapters
 from course.exercises.progress import KINDS
+from oneloop.chapters import find_chapter
 
 MAX_BYTES = 1_000_000
 CAPSTONE = "capstone"

@@ -10,7 +10,6 @@ from pathlib import Path
 from common.installed import ROOT
 from course.capstone.command import SOLUTION
 from course.capstone.stages import STAGES
-from course.chapters import find_chapter, source
 from course.evaluation.agents import environment
 from course.evaluation.processes import Confinement, run_process
 from course.exercises.answers import Exercise
@@ -19,6 +18,7 @@ from course.exercises.progress import KINDS, all_exercises
 from course.exercises.warm_up import checks_in
 from course.grading import worker
 from course.grading.finding import CAPSTONE, MAX_BYTES
+from oneloop.chapters import find_chapter, source
 
 EXERCISES = [*(f"{e.verb} {e.chapter.short}" for e in all_exercises()), CAPSTONE]
 # A student's code gets no other variable of the instructor's, since any might hold a secret.

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from common.ports import Display
-from course.chapters import find_chapter
 from course.exercises import warm_up
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import Marks, run_checks
+from oneloop.chapters import find_chapter
 
 MARKS, PROBLEMS = "marks.txt", "problems.txt"
 

@@ -10,11 +10,9 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+from common.formats.answers import is_yes
 from common.installed import VENV
-from common.ports import Display
-from common.runtime.display.terminal import Terminal
-from common.runtime.formats.answers import is_yes
-from common.runtime.local.files import (
+from common.local.files import (
     LOCAL,
     NAME,
     OTHER_WAYS,
@@ -22,7 +20,9 @@ from common.runtime.local.files import (
     default_file,
     gigabytes,
 )
-from common.runtime.start.config import Config, find_home
+from common.ports import Display
+from common.runtime.config import Config, find_home
+from common.runtime.display.terminal import Terminal
 from common.types import SetupError
 from course.doctor import Doctor, harmless_copies, patient, use_local_model
 from course.launcher import venv

@@ -1,8 +1,9 @@
 """Reading a command's output in a fixed amount of memory, however much the command prints."""
 
-import re
 from threading import Thread
 from typing import IO
+
+from common.text import last_frames
 
 
 class HeadAndTail:
@@ -28,9 +29,3 @@ class HeadAndTail:
         self.reader.join(timeout=0.5)  # A process that left the group may hold the pipe open.
         gap = f"\n[... {self.dropped:,} bytes left out ...]\n".encode() if self.dropped else b""
         return last_frames(self.head + gap + self.tail).decode(errors="replace").removesuffix("\n")
-
-
-def last_frames(output: bytes | bytearray) -> bytes:
-    """A progress bar draws its line again after each \\r, and a terminal shows the last one."""
-    is_data = b"\0" in output  # No terminal was meant to show this.
-    return bytes(output) if is_data else re.sub(rb"(?m)^.*\r(?=[^\r\n])", b"", output)

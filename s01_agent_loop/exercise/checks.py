@@ -9,7 +9,7 @@ from common.tools import tool
 from common.types import Block
 from course.exercises.checking import about, require
 from course.exercises.trial import on_trial
-from course.offline.script import call
+from oneloop.offline.script import call
 from s01_agent_loop.code import build
 
 THINKING = {"type": "thinking", "thinking": "", "signature": "abc"}

@@ -7,7 +7,7 @@ from common.tools import one_at_a_time, tool
 from common.types import Block, Output
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import blocks_of, call
+from oneloop.offline.script import blocks_of, call
 
 NOT_APPENDED = "Not appending the reply"
 BAD_RESULT = "A missing result, or an invented id"

@@ -8,11 +8,11 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from common.agent import Agent
-from common.runtime.saved.conversation import Conversation
-from common.runtime.saved.files import locked, write_bytes
+from common.conversation import Conversation
+from common.runtime.saved.files import write_bytes
+from common.services.disk import LINE_GOES_ON, MAX_EDIT, one_writer
+from common.services.encoding import KEEP, encoding_of
 from common.text import text_in
-from s02_tool_use.details.disk import LINE_GOES_ON, MAX_EDIT
-from s02_tool_use.details.encoding import KEEP, encoding_of
 
 OWN_WORK = "written"  # This stands for a page if the model itself made that version.
 
@@ -65,7 +65,7 @@ def refuse_unread(agent: Agent, file: Path, version: str, old: str) -> None:
 @contextmanager
 def changing(agent: Agent, file: Path) -> Iterator[str]:
     """Gives the file's version. No other agent changes any file until the block ends."""
-    with locked(agent.folders.home / "locks" / "files"):
+    with one_writer(agent):
         yield version_of(file)
 
 

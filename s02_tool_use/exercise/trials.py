@@ -12,7 +12,7 @@ from common.tools import Call, Effect, one_at_a_time, tool
 from common.types import Block, Output
 from course.exercises.checking import Unmet, about, require
 from course.exercises.trial import Trial
-from course.offline.script import call
+from oneloop.offline.script import call
 from s02_tool_use import idea
 
 AS_TEXT = "Checking the path as text"

@@ -8,14 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from common.agent import Agent
+from common.services.permissions.protected import secret_paths
+from common.services.permissions.settings import Settings
 from common.text import text_of
 from common.tools import Call, with_text
 from common.types import Output
-from s03_permissions.details.commands import IN_VIEW
-from s03_permissions.details.leaving import IS_OUT, may_leave, outside
-from s03_permissions.details.mounts import Sandbox, guarded_in_git, guarded_paths
-from s03_permissions.details.protected import secret_paths
-from s03_permissions.details.settings import Settings
+from s03_permissions.details.mounts import Sandbox
 
 SYMPTOMS = re.compile(
     "read-only file system|resource busy|permission denied|operation not permitted|unreachable"
@@ -40,41 +38,12 @@ UNFINISHED = (
 )
 
 
-def watch_sandbox(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
-    if call.effect.kind != "command" or not agent.shared(Sandbox).temp or IN_VIEW in call.marks:
-        return inner(call)
-    if IS_OUT.get():  # The command is on the list of those that need no sandbox.
-        return inner(call)
-    if may_leave(agent, call):
-        agent.display.warn("  This runs outside the sandbox.")
-        return with_text(outside(inner, call), "[This ran outside the sandbox.]")
-    sweep = guard(agent, guarded_paths(agent), call.effect.target)
-    output = inner(call)
-    notes, printed = sweep(), text_of(output["content"])
-    if HALF_DONE.search(printed) or (notes and re.search(r"\bgit ", call.effect.target)):
-        agent.display.warn("  The sandbox stopped git half-way. Look at `git status`.")
-        output["is_error"] = True  # git itself may have exited with 0.
-        notes.append(UNFINISHED)
-    elif looks_like_our_doing(agent, printed):
-        agent.display.warn("  The sandbox may have caused this failure (see --sandbox).")
-        notes.append(NOTE.format("on" if agent.shared(Settings).network else "off"))
-    return with_text(output, "\n".join(notes))
-
-
-def guard_git(agent: Agent) -> Callable[[], list[str]]:
-    return guard(agent, guarded_in_git(agent))
-
-
-def guard_settings_and_git(agent: Agent) -> Callable[[], list[str]]:
-    return guard(agent, guarded_paths(agent))
-
-
 def guard(agent: Agent, paths: list[Path], command: str = "") -> Callable[[], list[str]]:
     """A mount cannot guard a symlink, or a file that does not exist yet. So look afterwards."""
     sandbox, settings = agent.shared(Sandbox), agent.workspace / ".claude"
     if not settings.is_symlink():  # Then it is mounted, and only the user can have changed it.
         paths = [path for path in paths if not path.is_relative_to(settings)]
-    before = {path: identity(path) for path in paths} if sandbox.temp and not IS_OUT.get() else {}
+    before = {path: identity(path) for path in paths} if is_sandboxed(agent) else {}
 
     def sweep() -> list[str]:
         notes = []
@@ -99,6 +68,23 @@ def guard(agent: Agent, paths: list[Path], command: str = "") -> Callable[[], li
         return notes
 
     return sweep
+
+
+def is_sandboxed(agent: Agent) -> bool:
+    return bool(agent.shared(Sandbox).temp) and agent.options.sandbox != "off"
+
+
+def explain(agent: Agent, call: Call, output: Output, notes: list[str]) -> Output:
+    """`notes` say what was set aside after the command."""
+    printed = text_of(output["content"])
+    if HALF_DONE.search(printed) or (notes and re.search(r"\bgit ", call.effect.target)):
+        agent.display.warn("  The sandbox stopped git half-way. Look at `git status`.")
+        output["is_error"] = True  # git itself may have exited with 0.
+        notes.append(UNFINISHED)
+    elif looks_like_our_doing(agent, printed):
+        agent.display.warn("  The sandbox may have caused this failure (see --sandbox).")
+        notes.append(NOTE.format("on" if agent.shared(Settings).network else "off"))
+    return with_text(output, "\n".join(notes))
 
 
 def identity(path: Path) -> str | None:

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from common.agent import Agent
 from common.runtime.system.current import SYSTEM
+from common.services.permissions.reading import secret_among
+from common.services.permissions.rules import Need, Rule
+from common.services.permissions.settings import Settings, make_rule
+from common.services.permissions.settings_files import read_ours, remembered, write_ours
 from common.tools import Call
 from s02_tool_use.idea import real_path
 from s03_permissions.details.commands import OUTSIDE
-from s03_permissions.details.files import file_need, secret_among
-from s03_permissions.details.rules import Need, Rule
-from s03_permissions.details.settings import Settings, make_rule
-from s03_permissions.details.settings_files import read_ours, remembered, write_ours
+from s03_permissions.details.files import file_need
 
 # The start of a command that says what it does: `pytest`, `git commit`, `npm run test`.
 PREFIX = re.compile(

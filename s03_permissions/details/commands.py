@@ -9,17 +9,17 @@ from common.agent import Agent
 from common.marks import Mark
 from common.runtime.system.current import SYSTEM
 from common.runtime.system.git import repository_top
+from common.services.permissions.git_programs import programs_named
+from common.services.permissions.rules import KINDS, Need, Part
+from common.services.permissions.settings import Settings
+from common.services.permissions.shell import Line, parse
 from common.tools import Call, Effect
 from s03_permissions.details import looking
 from s03_permissions.details.denied import first_guarded
 from s03_permissions.details.files import file_need, has_guarded_files, is_off_limits
 from s03_permissions.details.git_contents import files_in_history, files_printed
-from s03_permissions.details.git_programs import programs_named
 from s03_permissions.details.places import Placed, TooMany, follow
-from s03_permissions.details.rules import KINDS, Need, Part
 from s03_permissions.details.searches import secrets_searched
-from s03_permissions.details.settings import Settings
-from s03_permissions.details.shell import Line, parse
 
 OUTSIDE = "outside_sandbox"  # the argument with which the model asks to leave the sandbox
 WRITERS = {"chmod", "cp", "dd", "ln", "mkdir", "mv", "rm", "tee", "touch", "truncate"}

@@ -10,16 +10,16 @@ from itertools import takewhile
 from pathlib import Path
 
 from common.agent import Agent
-from s03_permissions.details.files import as_in_project
-from s03_permissions.details.protected import secret_paths
-from s03_permissions.details.rules import Rule, folded, gitignore
-from s03_permissions.details.secret import (
+from common.services.permissions.protected import secret_paths
+from common.services.permissions.reading import as_in_project
+from common.services.permissions.rules import Rule, folded, gitignore
+from common.services.permissions.secret import (
     LIBRARIES,
     asks_about_secrets,
     holds_secrets,
     is_secret_name,
 )
-from s03_permissions.details.settings import Settings
+from common.services.permissions.settings import Settings
 
 MAX_PATHS = 500  # Each is a mount, and bubblewrap slows down with the square of their number.
 SKIPPED = (".git", "__pycache__", *LIBRARIES)

@@ -4,17 +4,17 @@ import os
 from pathlib import Path
 
 from common.agent import Agent
-from s02_tool_use.idea import in_reach, real_path
-from s03_permissions.details.protected import (
+from common.services.permissions.protected import (
     is_private,
     is_protected,
-    is_secret,
     runs_later,
     secret_paths,
 )
-from s03_permissions.details.rules import Need
-from s03_permissions.details.secret import asks_about_secrets, holds_secrets
-from s03_permissions.details.settings import Settings
+from common.services.permissions.reading import as_in_project, secret_among
+from common.services.permissions.rules import Need
+from common.services.permissions.secret import asks_about_secrets
+from common.services.permissions.settings import Settings
+from s02_tool_use.idea import in_reach, real_path
 
 
 def file_need(agent: Agent, kind: str, target: str) -> Need:
@@ -33,16 +33,6 @@ def file_need(agent: Agent, kind: str, target: str) -> Need:
     return Need(kind, (), None, paths, inside, harmless, doubt, alarm)
 
 
-def secret_among(agent: Agent, *paths: Path) -> Path | None:
-    return next((path for path in paths if holds_secrets(agent, path) and path.is_file()), None)
-
-
-def as_in_project(agent: Agent, path: Path) -> Path:
-    """A rule about one of the project's files also holds for its copy in a worktree."""
-    inside = path.is_relative_to(agent.workspace)
-    return agent.folders.project / path.relative_to(agent.workspace) if inside else path
-
-
 def is_off_limits(agent: Agent, path: str) -> bool:
     """A word such as /^def/ looks like a path outside the workspace, but it leads nowhere."""
     folder = os.path.dirname(os.path.normpath(path))
@@ -56,11 +46,3 @@ def has_guarded_files(agent: Agent) -> bool:
     paths = [agent.folders.user_home, *secret_paths(agent)]
     inside = any(path.is_relative_to(agent.workspace) and path.exists() for path in paths)
     return inside or agent.shared(Settings).restricts("Read")
-
-
-def may_read(agent: Agent, path: Path) -> bool:
-    """Whether the gate has nothing against this particular file."""
-    need, rules = file_need(agent, "read", str(path)), agent.shared(Settings).rules
-    objects = any(rule.verdict != "allow" and rule.matches(need) for rule in rules)
-    real = path.resolve()
-    return not (objects or is_secret(agent, real) or secret_among(agent, path, real))

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from common.runtime.system.git import ask_git, repository_top
-from s03_permissions.details.git_programs import programs_named, submodules
+from common.services.permissions.git_programs import programs_named, submodules
 from s03_permissions.details.looking import (
     cannot_write,
     names,

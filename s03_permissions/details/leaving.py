@@ -1,21 +1,22 @@
 """Letting one command out of the sandbox. The model can ask, and only the user can say yes."""
 
-from collections.abc import Callable
+from argparse import Namespace
 from contextlib import suppress
-from contextvars import ContextVar, copy_context
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.formats.schema import Arguments, Signature
+from common.formats.schema import Arguments, Signature
+from common.marks import Mark
+from common.services.permissions.settings import Settings
 from common.tools import Call, Tool
-from common.types import Output
 from s03_permissions.details.commands import OUTSIDE, is_excluded
 from s03_permissions.details.mounts import Sandbox
-from s03_permissions.details.settings import Settings
 
 ABOUT = "Ask the user to run it with no sandbox: for the network, installs or git's config."
-IS_OUT = ContextVar("is_out", default=False)  # while the tool of a call that may leave is running
+OUT = Mark[bool]("out_of_the_sandbox")  # This command runs with no sandbox.
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,14 @@ class MayAskOut:
 
 
 def offer_to_leave(agent: Agent) -> None:
-    """To each tool that takes a command."""
+    """Any tool's command may be let out, and the model can ask for a tool that takes a command."""
     settings = agent.shared(Settings)
     for tool in list(agent.tools.values()):
         takes = tool.arguments.defaults if isinstance(tool.arguments, Signature) else {}
+        agent.tools[tool.name] = replace(tool, run=partial(run_as_marked, tool))
         if "command" in takes and runs_it(tool):
-            agent.tools[tool.name] = may_ask_out(tool, settings.sandboxed and settings.may_leave)
+            arguments = MayAskOut(tool.arguments, settings.sandboxed and settings.may_leave)
+            agent.tools[tool.name] = replace(agent.tools[tool.name], arguments=arguments)
 
 
 def runs_it(tool: Tool) -> bool:
@@ -53,12 +56,11 @@ def runs_it(tool: Tool) -> bool:
     return False
 
 
-def may_ask_out(tool: Tool, offered: bool) -> Tool:
-    def run(agent: Agent, call: Call) -> Any:
-        return tool.run(agent, replace(call, args=without_request(call.args)))
-
-    arguments = MayAskOut(tool.arguments, offered)
-    return replace(tool, arguments=arguments, run=run)
+def run_as_marked(tool: Tool, agent: Agent, call: Call) -> Any:
+    if call.marks.get(OUT):  # The tool gets a copy, so that other calls keep their sandbox.
+        agent = copy(agent)
+        agent.options = Namespace(**vars(agent.options) | {"sandbox": "off"})
+    return tool.run(agent, replace(call, args=without_request(call.args)))
 
 
 def without_request(args: Any) -> Any:
@@ -71,9 +73,3 @@ def may_leave(agent: Agent, call: Call) -> bool:
     approved = (agent, call.id) in let_out
     let_out.discard((agent, call.id))
     return approved or is_excluded(agent, call.effect.target)
-
-
-def outside(inner: Callable[[Call], Output], call: Call) -> Output:
-    context = copy_context()
-    context.run(IS_OUT.set, True)
-    return context.run(inner, call)

@@ -9,15 +9,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from common.agent import Agent
+from common.marks import HARMLESS
+from common.services.permissions.settings import Settings
+from common.services.permissions.shell import Line, parse
 from common.tools import Call, with_text
 from common.types import Output
 from s03_permissions.details import looking
 from s03_permissions.details.commands import FAILED_TRIAL, IN_VIEW, Trial
-from s03_permissions.details.leaving import outside
+from s03_permissions.details.leaving import OUT
 from s03_permissions.details.mounts import Sandbox
 from s03_permissions.details.policy import policy_for
-from s03_permissions.details.settings import Settings
-from s03_permissions.details.shell import parse
 from s03_permissions.details.view import Looks
 from s03_permissions.idea import decide, needs_of
 
@@ -37,15 +38,19 @@ class Guesses:
 def look_first(agent: Agent, inner: Callable[[Call], Output], call: Call) -> Output:
     """This wrapper goes outside the gate, which it may call twice."""
     settings, guesses = agent.shared(Settings), agent.shared(Guesses)
-    if call.effect.kind != "command" or not settings.sandboxed:
+    if call.effect.kind != "command":
+        return inner(call)
+    line = parse(call.effect.target)
+    call = call.marked(HARMLESS, looking.is_plain(line))
+    if not settings.sandboxed:
         return inner(call)
     if not isinstance(agent.tools[call.name].run, Looks):  # Its command may outlast the call.
         sees_hidden = Trial(sees_more=True) if settings.restricts("Read") else None
         return inner(call.marked(FAILED_TRIAL, sees_hidden) if sees_hidden else call)
-    if needs_no_sandbox(agent, call) and only_looks(agent, call):
-        return outside(inner, call)
+    if call.marks[HARMLESS] and needs_no_sandbox(agent, line) and only_looks(agent, call):
+        return inner(call.marked(OUT, True))
 
-    tried = call.marked(IN_VIEW, trial := Trial())
+    tried = call.marked(IN_VIEW, trial := Trial()).marked(HARMLESS, True)
     if not only_looks(agent, tried):
         return inner(call)
     # Where any program may run, such a program could read the secret, and no guess is needed.
@@ -71,11 +76,9 @@ def only_looks(agent: Agent, call: Call) -> bool:
     return harmless and decide(needs, policy_for(agent, call)).verdict == "allow"
 
 
-def needs_no_sandbox(agent: Agent, call: Call) -> bool:
+def needs_no_sandbox(agent: Agent, line: Line) -> bool:
     """We go by the command's words, so no program in the sandbox may change what they mean."""
-    line, sandbox = parse(call.effect.target), agent.shared(Sandbox)
-    if not looking.is_plain(line):
-        return False
+    sandbox = agent.shared(Sandbox)
     names = {part.words[0] for part in line.written}
     programs = filter(None, (shutil.which(name, path=agent.env.get("PATH")) for name in names))
     if any(Path(program).absolute().is_relative_to(agent.workspace) for program in programs):

@@ -6,7 +6,7 @@ so they need no sandbox. Those on the second usually only look, so view.py tries
 
 import re
 
-from s03_permissions.details.shell import Line
+from common.services.permissions.shell import Line
 
 
 def names(text: str) -> set[str]:

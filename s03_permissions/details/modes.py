@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from common.agent import Agent
+from common.formats.answers import reason_in
 from common.marks import LOOK_ONLY, UNATTENDED
-from common.runtime.formats.answers import reason_in
+from common.services.permissions.settings import IN_PLAN, MODES, PLAN, Settings
 from common.tools import Call, with_text
 from common.types import Block, Message, Outcome, Output, Turn
 from s03_permissions.details.policy import PLAN_MODE, policy_for
 from s03_permissions.details.question import ALL_EDITS, answer_to
-from s03_permissions.details.settings import IN_PLAN, MODES, PLAN, Settings
 from s03_permissions.idea import decide, needs_of
 
 ABOUT = {

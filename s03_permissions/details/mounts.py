@@ -8,9 +8,9 @@ from pathlib import Path
 from common.agent import Agent
 from common.runtime.system.commands import Process
 from common.runtime.system.git import repository_top
+from common.services.permissions.protected import secret_paths
+from common.services.permissions.repositories import Repositories, git_folders
 from s03_permissions.details.denied import denied_paths, depends_on_folders
-from s03_permissions.details.protected import secret_paths
-from s03_permissions.details.repositories import Repositories, git_folders
 
 Plan = dict[Path, list[str]]  # for each place in the sandbox, the option that mounts it
 # Without --cap-drop, a command run by root could undo the mounts.

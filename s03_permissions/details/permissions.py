@@ -1,13 +1,13 @@
 """The gate's flags, settings and slash commands, and `attach`, for an agent of your own."""
 
 from common.agent import Agent
-from s03_permissions.details import sandbox
-from s03_permissions.details.after_command import watch_sandbox
+from common.services.permissions.settings import MODES, Settings, load_settings
+from s03_permissions import sandbox
 from s03_permissions.details.look_first import look_first
 from s03_permissions.details.modes import approve_plan, change_mode, tell_of_mode
-from s03_permissions.details.settings import MODES, Settings, load_settings
 from s03_permissions.details.unread import name_unread
 from s03_permissions.idea import gate
+from s03_permissions.sandbox import watch_sandbox
 
 INSTRUCTIONS = """Some calls wait for the user's approval. If one is refused, do not try another way
 to the same end."""
@@ -18,6 +18,7 @@ def attach(agent: Agent) -> None:
     agent.around_tool[:0] = [watch_sandbox, gate, approve_plan, look_first]
     agent.around_model.append(tell_of_mode)
     set_up(agent)
+    agent.on_start.append(sandbox.switch_on)
 
 
 def set_up(agent: Agent) -> None:
@@ -27,7 +28,9 @@ def set_up(agent: Agent) -> None:
     agent.on_start.append(load_settings)
     agent.on_start.append(lambda agent: agent.on_start.append(name_unread))  # so that it is last
     agent.on_start.append(lambda agent: agent.display.shortcuts.update({"s-tab": "/mode next"}))
-    sandbox.set_up(agent)
+    about = "run commands in an OS sandbox (default: auto, wherever it works)"
+    add("--sandbox", choices=["auto", "on", "off"], default="auto", help=about)
+    agent.on_close.append(sandbox.close)
     agent.instructions.append(INSTRUCTIONS)
     agent.slash_commands |= {"/permissions": show_rules, "/mode": change_mode}
     agent.warnings.pop("unchecked", None)

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from common.runtime.system.current import SYSTEM
-from s03_permissions.details.shell import Command, Line
+from common.services.permissions.shell import Command, Line
 
 MAX_FOLDERS = 16  # that one command may be running in
 MAX_MATCHES = 2_000  # of one wildcard

@@ -5,19 +5,12 @@ from dataclasses import dataclass
 
 from common.agent import Agent
 from common.marks import ADVICE, LOOK_ONLY
+from common.services.permissions.rules import Decision, Rule
+from common.services.permissions.settings import Settings
 from common.tools import Call
 from s03_permissions.details.commands import is_excluded
-from s03_permissions.details.rules import Need, Rule, Verdict
-from s03_permissions.details.settings import Settings
 
 PLAN_MODE = "plan mode only lets you look. Describe the change instead."
-
-
-@dataclass(frozen=True)
-class Decision:
-    verdict: Verdict
-    reason: str
-    lacking: Sequence[Need] = ()  # the needs that lack an allow rule, if that is why we ask
 
 
 @dataclass(frozen=True)

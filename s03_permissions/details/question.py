@@ -7,27 +7,25 @@ from datetime import UTC, datetime
 from functools import partial
 
 from common.agent import Agent
+from common.formats.answers import is_unclear, is_yes, reason_in, tidy
 from common.marks import UNATTENDED
-from common.runtime.formats.answers import is_unclear, is_yes, reason_in, tidy
-from common.text import count
+from common.services.disk import read_whole
+from common.services.encoding import BOM
+from common.services.permissions.reading import may_read
+from common.services.permissions.rules import Decision, Rule
+from common.services.permissions.settings import AUTO_ALLOW, Settings, first_switch
+from common.text import COLOURS, count
 from common.tools import Call
-from s02_tool_use.details.disk import read_whole
-from s02_tool_use.details.encoding import BOM
 from s02_tool_use.idea import in_reach, real_path
 from s03_permissions.details.always import cure, remember, rules_that_would_allow
 from s03_permissions.details.commands import OUTSIDE, is_excluded
-from s03_permissions.details.files import may_read
 from s03_permissions.details.mounts import Sandbox
-from s03_permissions.details.policy import Decision
-from s03_permissions.details.rules import Rule
-from s03_permissions.details.settings import AUTO_ALLOW, Settings, first_switch
 
 MAX_DIFF_LINES = 400
 MAX_TRIES = 3
 RIGHTS = "with the network, your credentials and all your rights"
 ALL_EDITS, ALL_COMMANDS = "all edits", "all sandboxed commands"
 KEYS = {"always": "a", "prefix": "p", ALL_EDITS: "e", ALL_COMMANDS: "s", "outside": "o"}
-COLOURS = {"+": "green", "-": "red"}
 
 
 def ask_user(agent: Agent, call: Call, asking: Decision) -> Decision:

@@ -6,10 +6,10 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from common.agent import Agent
+from common.services.permissions.shell import Line
 from s03_permissions.details import looking
 from s03_permissions.details.denied import secret_files
 from s03_permissions.details.places import Placed
-from s03_permissions.details.shell import Line
 
 PRINT_TEXT = looking.GREPS | looking.names("awk cat head jq sed sort strings tail")
 FINDS_HIDDEN = re.compile(r"-\w*[u.]|--(hidden|no-ignore|unres)")  # for rg

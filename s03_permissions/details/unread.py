@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from common.agent import Agent
+from common.services.permissions.settings import Settings
 from common.text import clip_line
 from common.types import SetupError
-from s03_permissions.details.settings import Settings
 
 # Other agents' matters of taste, which restrict nothing. So what we never thought of is named.
 HARMLESS = re.compile(

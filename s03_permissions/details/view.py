@@ -16,7 +16,7 @@ from typing import Any
 
 from common.agent import Agent
 from common.runtime.system.commands import Process, spawn
-from common.runtime.system.threads import in_thread
+from common.threads import in_thread
 from common.tools import Call
 from s01_agent_loop.idea import bash
 from s03_permissions.details.commands import IN_VIEW, Trial

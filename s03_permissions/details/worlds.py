@@ -11,6 +11,8 @@ from pathlib import Path
 from common.agent import Agent
 from common.runtime.system.commands import SYSTEM
 from common.runtime.system.git import ask_git, repository_top
+from common.services.permissions.protected import private_paths
+from common.services.permissions.shell import parse
 from s03_permissions.details import looking
 from s03_permissions.details.denied import MAX_PATHS, denied_paths, secret_files
 from s03_permissions.details.mounts import (
@@ -22,8 +24,6 @@ from s03_permissions.details.mounts import (
     hide,
     hide_denied,
 )
-from s03_permissions.details.protected import private_paths
-from s03_permissions.details.shell import parse
 from s03_permissions.details.sockets import NO_SOCKETS
 
 PROGRAMS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share")

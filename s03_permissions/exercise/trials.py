@@ -4,14 +4,14 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from common.services.permissions.rules import Decision, Need, Part, Roots, Rule, Verdict
 from common.text import text_in
 from common.types import Block
 from course.exercises.checking import about, require
 from course.exercises.trial import Result, Trial
-from course.offline.script import call
+from oneloop.offline.script import call
 from s03_permissions import idea
-from s03_permissions.details.policy import Decision, Policy
-from s03_permissions.details.rules import Need, Part, Roots, Rule, Verdict
+from s03_permissions.details.policy import Policy
 
 WHOLE_LINE = "Judging only the start of the line"
 OWN_RULES = "Letting the agent edit its own rules"

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
+from common.services.permissions.settings import Settings, make_rule
+from common.services.permissions.settings_files import SettingsFile, project_folders
+from common.services.permissions.spelling import as_meant
+from common.services.permissions.trust import trusted
 from common.types import SetupError
-from s03_permissions.details.settings import Settings, make_rule
-from s03_permissions.details.settings_files import SettingsFile, project_folders
-from s03_permissions.details.spelling import as_meant
-from s03_permissions.details.trust import trusted
 from s04_hooks.details.failures import GUARDS
 from s04_hooks.details.protocol import CommandHook
 from s04_hooks.idea import TIMEOUT, Event, Hook, Hooks

@@ -5,9 +5,9 @@ from concurrent.futures import Future
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.formats.answers import is_yes
-from common.runtime.system.threads import all_done
+from common.formats.answers import is_yes
 from common.text import shorten
+from common.threads import all_done
 
 GUARDS = ("PreToolUse", "UserPromptSubmit")  # A hook at these events can prevent something.
 

@@ -1,23 +1,21 @@
 """A command as a hook, in Claude Code's protocol: JSON in; an exit code and perhaps JSON out."""
 
 import json
-import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common.runtime.system.commands import spawn
 from common.runtime.system.current import SYSTEM
-from common.runtime.system.threads import in_thread
+from common.services.permissions.rules import Rule
 from common.text import text_of
+from common.threads import in_thread
 from s01_agent_loop.idea import Ended, wait_for
-from s03_permissions.details.rules import Rule
 from s03_permissions.idea import needs_of
 from s04_hooks.details.failures import CannotStart
 from s04_hooks.details.translate import our_args, our_result, payload
-from s04_hooks.idea import Event, Reaction
+from s04_hooks.idea import Event, Reaction, reaction_to_exit, run_program
 
 MAX_OUTPUT = 10_000_000  # bytes kept from each end of a hook's output, which may be a whole result
 PERMISSIONS: dict[Any, Any] = {"allow": "allow", "approve": "allow", "ask": "ask", "defer": "ask"}
@@ -44,16 +42,13 @@ class CommandHook:
 
     def run(self, event: Event, stop: threading.Event) -> Ended:
         agent = event.agent
-        with tempfile.TemporaryFile() as stdin:  # A pipe would block on a hook that never reads.
-            stdin.write(json.dumps(payload(event)).encode() + b"\n")
-            stdin.seek(0)
-            try:
-                is_line = isinstance(self.argv, str)
-                argv, variables = SYSTEM.shell(str(self.argv)) if is_line else ([*self.argv], {})
-                variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.folders.project)
-                process = spawn(argv, agent.workspace, stdin, **agent.env | variables)
-            except (OSError, ValueError) as error:
-                raise CannotStart(error) from None
+        try:
+            is_line = isinstance(self.argv, str)
+            argv, variables = SYSTEM.shell(str(self.argv)) if is_line else ([*self.argv], {})
+            variables["CLAUDE_PROJECT_DIR"] = str(self.project or agent.folders.project)
+            process = run_program(event, argv, payload(event), variables)
+        except (OSError, ValueError) as error:
+            raise CannotStart(error) from None
         # Not tidied, because a hook may well end with `notify-send done &`.
         return wait_for(process, self.timeout, stop, MAX_OUTPUT, kill_leftovers=False)
 
@@ -71,8 +66,8 @@ def react(event: Event, ended: Ended) -> Reaction:
         except ValueError as error:
             if ended.exit_code != 2:  # Bad JSON must not undo a block.
                 raise ValueError(f"its output starts with {{ but is not JSON: {error}") from None
-    if ended.exit_code not in (0, 2) and not said:
-        raise RuntimeError(f"exit code {ended.exit_code}, and only 2 blocks. {stderr}".strip())
+    if not said:
+        return reaction_to_exit(event, ended)
 
     specific = said.get("hookSpecificOutput") or {}
     decision = specific.get("permissionDecision") or said.get("decision")
@@ -80,8 +75,6 @@ def react(event: Event, ended: Ended) -> Reaction:
     blocks = ended.exit_code == 2 or decision in ("deny", "block")
     halts = said.get("continue") is False
     context = specific.get("additionalContext") or ""
-    if not said and not blocks and event.name in ("SessionStart", "UserPromptSubmit"):
-        context = stdout
     if message := said.get("systemMessage"):
         event.agent.display.warn(f"  {event.name} hook: {message}")
     result = specific.get("updatedToolOutput", specific.get("updatedMCPToolOutput"))

@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from common.agent import Agent
+from common.services.permissions.settings import Settings
 from common.text import text_of
 from common.tools import Args, Call
 from s02_tool_use.idea import real_path
-from s03_permissions.details.settings import Settings
 from s03_permissions.idea import names_of
 from s04_hooks.idea import Event
 

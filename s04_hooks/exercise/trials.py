@@ -12,7 +12,7 @@ from common.tools import Call, dispatch
 from common.types import Block, Output
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial
-from course.offline.script import call
+from oneloop.offline.script import call
 from s04_hooks import idea
 from s04_hooks.idea import Event, Hooks, Reaction, on
 

@@ -6,7 +6,7 @@ from common.tools import dispatch
 from common.types import Block, Message
 from course.exercises.checking import about, require
 from course.exercises.trial import Result, Trial, ended
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s05_todo import idea
 from s05_todo.idea import PATIENCE, REMINDER
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
+from common.services.frontmatter import Document, bases, load_each, markdown_files
 from s04_hooks.idea import Hooks
-from s06_subagents.details.frontmatter import Document, bases, load_each, markdown_files
 from s06_subagents.idea import BRIEF, MAX_STEPS, READERS, AgentType, AgentTypes
 
 

@@ -1,6 +1,6 @@
 """Choosing a child's model."""
 
-from common.runtime.formats.known import MODELS
+from common.formats.known import MODELS
 
 
 def choose_model(wanted: str, parents: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from common.types import Block, Message
 from course.exercises.checking import Unmet, about, require
-from course.offline.script import Seen
+from oneloop.offline.script import Seen
 
 PROMPT, ANSWER = "Find it.", "It is in app.py."
 OLDER_TASK = """The next check is skipped. Your file is from an older task, which did not ask you to

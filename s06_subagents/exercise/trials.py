@@ -9,7 +9,7 @@ from common.tools import dispatch
 from common.types import Block, Message, Turn
 from course.exercises.checking import about, require
 from course.exercises.trial import Result, Trial
-from course.offline.script import Failure, Seen, Step, call
+from oneloop.offline.script import Failure, Seen, Step, call
 from s04_hooks.idea import Event, on
 from s06_subagents import idea
 from s06_subagents.idea import AgentType

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
-from s03_permissions.details.settings import Settings
-from s06_subagents.details.frontmatter import MAX_BYTES, Document, bases, load_each, markdown_files
+from common.services.frontmatter import MAX_BYTES, Document, bases, load_each, markdown_files
+from common.services.permissions.settings import Settings
 
 OURS = Path(__file__).resolve().parents[1] / "bundled"
 MAX_PAGE = 2 * MAX_BYTES

@@ -4,9 +4,9 @@ import re
 import shlex
 
 from common.agent import Agent
+from common.services.permissions.settings import Settings
 from common.text import text_of
 from common.tools import dispatch
-from s03_permissions.details.settings import Settings
 from s07_skills.details.library import Skill
 
 COMMAND = r"(?<!\S)!`(?P<line>[^`\n]+)`|^```!\n(?P<block>(?s:.*?))^```"

@@ -9,7 +9,7 @@ from common.text import clip_line
 from common.types import INTERRUPTED, Outcome
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s07_skills import idea
 from s07_skills.details.library import Skill
 from s07_skills.idea import Skills

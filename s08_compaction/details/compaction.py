@@ -1,11 +1,13 @@
 """Compaction's flag, its event for hooks, and /compact."""
 
 from common.agent import Agent
+from common.services import window
+from common.services.kept import Kept
 from common.types import Halt, Outcome
 from s04_hooks.idea import Event, Hooks, fire
 from s05_todo.idea import checklist
-from s08_compaction.details import spill, window
-from s08_compaction.details.keep import Kept, files_touched, skills_loaded
+from s08_compaction.details import spill
+from s08_compaction.details.keep import files_touched, skills_loaded
 from s08_compaction.idea import compact
 
 

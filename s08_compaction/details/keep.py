@@ -1,21 +1,18 @@
 """What a summary must not be trusted with: the request, the plan, the files, unseen results."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 from common.agent import Agent
+from common.services import window
+from common.services.kept import Kept
 from common.text import describe, text_in, text_of
 from common.tools import check
 from common.types import Block, Message
-from s08_compaction.details import spill, window
+from s08_compaction.details import spill
 
 MAX_FILES = 40  # the most recently touched
 LOAD_AGAIN = "Their text is gone. To go on with one, call load_skill again, or read its file."
-
-
-class Kept(dict[str, Callable[[Agent], str]]):
-    """By heading, how to get each text that survives. Later chapters add their own."""
 
 
 def section(heading: str, text: str) -> Block:

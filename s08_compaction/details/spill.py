@@ -6,10 +6,10 @@ from pathlib import Path
 
 from common.agent import Agent
 from common.runtime.saved.files import write_bytes
+from common.services import window
 from common.text import cap, clean, text_of
 from common.tools import Call, room_for, with_text
 from common.types import Output
-from s08_compaction.details import window
 
 ROUND_SHARE = 0.25  # of the window, for all the results of one reply
 PREVIEW = 4_000  # characters

@@ -6,7 +6,7 @@ from typing import Any
 from common.text import count, text_of
 from common.types import Message
 from course.exercises.checking import about, require
-from course.offline.script import blocks_of
+from oneloop.offline.script import blocks_of
 
 REQUEST = "Rename `total`, but NOT in the tests."
 SUMMARY = "We have read one file."

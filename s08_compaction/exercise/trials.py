@@ -5,13 +5,13 @@ from typing import Any
 from unittest.mock import patch
 
 from common.agent import Agent
+from common.services import window
 from common.text import count, text_in, text_of
 from common.types import Block, Halt, Message, Overflow
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import Failure, Seen, call
+from oneloop.offline.script import Failure, Seen, call
 from s08_compaction import idea
-from s08_compaction.details import window
 from s08_compaction.idea import ASK, MAX_SUMMARY, SYSTEM, TRIES
 
 REQUEST, SUMMARY, UNSEEN = "Rename it, but NOT in the tests.", "We read a file.", "the new result"

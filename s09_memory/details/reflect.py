@@ -6,11 +6,11 @@ from typing import Annotated
 from annotated_types import Len, MaxLen
 
 from common.agent import Agent
-from common.runtime.formats.typed import answer_format, parse_answer
+from common.formats.typed import answer_format, parse_answer
+from common.services import window
+from common.services.permissions.settings import Settings
+from common.services.transcript import lines
 from common.types import Halt, SetupError
-from s03_permissions.details.settings import Settings
-from s08_compaction.details import window
-from s08_compaction.details.transcript import lines
 from s09_memory.details.notes import MAX_NOTE, Notes
 from s09_memory.idea import save_note, search
 

@@ -12,7 +12,7 @@ from common.text import count
 from common.types import Outcome, SetupError, Turn
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s09_memory import idea
 from s09_memory.details.notes import Notes
 

@@ -1,20 +1,18 @@
-"""The board, as four tools and a slash command."""
+"""The tools that fill and show the board, and /tasks."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 from annotated_types import Len, MaxLen
 
 from common.agent import Agent
 from common.runtime.saved.damage import needs_a_file
-from common.text import count
+from common.runtime.saved.runs import Run
 from common.tools import Effect, tool
 from s10_task_graph.details.drawing import draw
-from s10_task_graph.details.runs import Run
-from s10_task_graph.idea import board_of, briefing, column
+from s10_task_graph.idea import board_of, column
 
 Id = Annotated[str, Len(1, 60)]
-MAX_NAMED = 20  # tasks that became ready
 
 
 def set_up(agent: Agent) -> None:
@@ -40,31 +38,6 @@ def task_create(
 def task_list(agent: Agent) -> str:
     """Show the board."""
     return draw(board_of(agent))
-
-
-@tool(lambda args: Effect("bookkeeping"))
-def task_claim(agent: Agent, id: str) -> str:
-    """Take a ready task before you work on it, and get its description."""
-    board = board_of(agent)
-    return briefing(board, board.claim(id))
-
-
-@tool(lambda args: Effect("bookkeeping", "tasks"))
-def task_update(
-    agent: Agent,
-    id: str,
-    status: Literal["completed", "failed", "pending"],
-    note: Annotated[str, MaxLen(1_000), "For whoever works on it or on what it blocks."] = "",
-) -> str:
-    """Complete or fail a task. `pending` releases your claim, or reopens a failed task."""
-    ready = board_of(agent).update(id, status, note)
-    if len(ready) > MAX_NAMED:
-        ready[MAX_NAMED:] = [count(len(ready) - MAX_NAMED, "other")]
-    return f"{id} is {status}." + (f" Now ready: {', '.join(ready)}." if ready else "")
-
-
-# Not for subagents: one ends with its call, and would leave its claims behind.
-TOOLS = task_create, task_list, task_claim, task_update
 
 
 @needs_a_file

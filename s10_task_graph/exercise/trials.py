@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
+from common.runtime.saved.runs import Run
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial
-from course.offline.script import call
-from s10_task_graph.details.runs import Run
+from oneloop.offline.script import call
 from s10_task_graph.idea import Board, find
 
 FAILED = "Treating a failed task as finished"

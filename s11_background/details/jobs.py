@@ -1,7 +1,7 @@
 """/jobs, stopping the jobs at the end, and telling the model after a restart."""
 
 from common.agent import Agent
-from s08_compaction.details.keep import Kept
+from common.services.kept import Kept
 from s11_background.idea import Job, Jobs
 
 

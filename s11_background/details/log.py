@@ -8,8 +8,8 @@ from typing import IO
 
 from common.agent import Agent
 from common.runtime.system.commands import Process
-from common.runtime.system.threads import in_thread
-from s01_agent_loop.details.output import last_frames
+from common.text import last_frames
+from common.threads import in_thread
 
 MAX_BYTES = 10_000_000
 TAIL = 1_000  # bytes in the notice that says that a job has ended

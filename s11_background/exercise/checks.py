@@ -7,7 +7,7 @@ from typing import Any
 
 from common.text import count
 from course.exercises.checking import about, require
-from course.offline.script import blocks_of
+from oneloop.offline.script import blocks_of
 
 
 class NeverWaits(SimpleQueue[str]):

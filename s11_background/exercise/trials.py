@@ -9,12 +9,12 @@ from typing import Any
 from unittest.mock import patch
 
 from common.inbox import Inbox, Notice
-from common.runtime.system.threads import in_thread
 from common.text import count
+from common.threads import in_thread
 from common.tools import check, run_tool
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import call
+from oneloop.offline.script import call
 from s11_background import idea
 from s11_background.details.log import Log
 

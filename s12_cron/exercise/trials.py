@@ -13,7 +13,7 @@ from common.runtime.saved.damage import Unusable
 from common.waiting import wake
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import call
+from oneloop.offline.script import call
 from s12_cron import idea
 from s12_cron.details.schedules import Schedules
 

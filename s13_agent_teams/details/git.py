@@ -1,4 +1,4 @@
-"""Running git, and a merge that either happens whole or touches nothing."""
+"""A merge that either happens whole or touches nothing."""
 
 import os
 import subprocess
@@ -6,15 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from common.runtime.system.commands import lacking, without_keys
-from common.runtime.system.current import SYSTEM
+from common.runtime.system.git import ask_git, run_git
 from s13_agent_teams.details.rollback import all_or_nothing
 
 # We run outside the sandbox, and a hook may be a file that an agent can write.
-SAFELY = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
+SAFELY = ["-c", f"core.hooksPath={os.devnull}"]
 PLAINLY = ["-c", "core.quotePath=false", "-c", "maintenance.auto=false"]
-# In a partial clone, a missing object is fetched, with whatever program the config names.
-NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 UNDER_WAY = {  # by the file that git keeps meanwhile
     "rebase-merge": "a rebase",
     "rebase-apply": "a rebase or `git am`",
@@ -121,7 +118,7 @@ def wishes_for(folder: Path) -> Wishes:
         forward=setting("merge.ff", "bool-or-str", "true"),
     )
     key = f"branch.{git(folder, 'branch', '--show-current')}.mergeOptions"
-    for option in look(folder, "config", "--get", key).stdout.split():
+    for option in ask_git(folder, "config", "--get", key).split():
         if option not in OPTIONS:
             cure = "The user can run `git merge` by hand, or take that option out."
             raise GitError(f"nothing was changed, because {key} asks for {option}. {cure}")
@@ -151,26 +148,9 @@ def git(folder: Path, *args: str) -> str:
 
 
 def succeeds(folder: Path, *args: str) -> bool:
-    return look(folder, *args).returncode == 0
-
-
-def look(folder: Path, *args: str) -> subprocess.CompletedProcess[str]:
     """For commands that read no file's content. They are safe in a folder that is not trusted."""
-    return run(folder, *args, env=NO_FETCH)
+    return run_git(folder, *args).returncode == 0
 
 
-def run(
-    folder: Path, *args: str, env: dict[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
-    if problem := lacking("git"):
-        return subprocess.CompletedProcess(args, 127, "", problem)
-    return subprocess.run(
-        ["git", *SAFELY, *PLAINLY, *args],
-        cwd=folder,
-        env=without_keys() | (env or {}),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        **SYSTEM.apart,  # Ctrl-C must not stop it half-way through the user's files.
-    )
+def run(folder: Path, *args: str) -> subprocess.CompletedProcess[str]:
+    return run_git(folder, *SAFELY, *PLAINLY, *args, may_fetch=True)

@@ -8,7 +8,7 @@ from common.marks import LOOK_ONLY
 from common.tools import Call, failure
 from common.types import Block, Halt, Message, Output
 from s02_tool_use.idea import in_reach, real_path
-from s10_task_graph.details.tasks import task_update
+from s10_task_graph.idea import task_update
 from s13_agent_teams.details.worktree import Worktree
 
 MAX_STEPS = 500  # of all the teammates together, in one run

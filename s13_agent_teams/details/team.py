@@ -6,7 +6,7 @@ from threading import Event, Thread
 
 from common.agent import Agent
 from common.runtime.saved.database import check_file
-from common.runtime.system.threads import in_thread
+from common.threads import in_thread
 from s10_task_graph.idea import Board
 from s13_agent_teams.details.plan import Plans
 from s13_agent_teams.details.post import SCHEMA, Post, database

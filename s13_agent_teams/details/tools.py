@@ -5,31 +5,26 @@ from contextlib import suppress
 
 from common.agent import Agent
 from common.runtime.saved.damage import Unusable
+from common.runtime.saved.runs import Run
+from common.services.kept import Holds, Kept
 from common.tools import Effect, tool
 from common.types import Outcome, Turn
-from s08_compaction.details.keep import Kept
-from s10_task_graph.details.runs import Run
 from s10_task_graph.idea import LEAD, Board
 from s13_agent_teams.details.plan import Plans
 from s13_agent_teams.details.post import Post, database, join, or_warn, teammate_named
 from s13_agent_teams.details.team import Team
-from s13_agent_teams.details.worktree import Worktree, branch_of
+from s13_agent_teams.details.worktree import branch_of
 from s13_agent_teams.idea import SHUTDOWN, deliver, send
+
+AT_WORK = "Teammates report to this conversation. Have them shut down, or press Ctrl-C."
 
 
 def set_up(agent: Agent) -> None:
     agent.on_start.append(join)
     agent.shared(Kept)["The team"] = roster
+    agent.shared(Holds).append(lambda agent: AT_WORK if agent.shared(Team).active() else "")
     agent.slash_commands["/team"] = show_team
     agent.on_close.append(stop_everyone)
-
-
-@tool(lambda args: Effect("external"))
-def teammate_merge(agent: Agent, name: str) -> str:
-    """Merge a teammate's commits into the user's branch. A conflict changes nothing."""
-    worktree = Worktree(agent, name)
-    said = worktree.merge_back()
-    return said if name in agent.shared(Post).agents else f"{said} {worktree.close()}"
 
 
 @tool(lambda args: Effect("bookkeeping"))
@@ -53,7 +48,7 @@ def plan_review(agent: Agent, name: str, approve: bool, feedback: str = "") -> s
     return "Sent."
 
 
-TOOLS = teammate_merge, teammate_shutdown, plan_review
+TOOLS = teammate_shutdown, plan_review
 
 
 def keep_in_touch(lead: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:

@@ -10,10 +10,10 @@ from typing import IO
 from common.agent import Agent
 from common.runtime.saved.files import hold
 from common.runtime.system.commands import lacking
+from common.services.permissions.git_programs import HOOK, programs_named
+from common.services.permissions.repositories import Repositories, Repository
+from common.services.permissions.settings import Settings
 from common.text import clip_line, count
-from s03_permissions.details.git_programs import HOOK, programs_named
-from s03_permissions.details.repositories import Repositories, Repository
-from s03_permissions.details.settings import Settings
 from s13_agent_teams.details.git import GitError, git, is_merged, merge, succeeds, unsettled
 from s13_agent_teams.details.leftovers import not_in_git
 
@@ -129,7 +129,7 @@ class Worktree:
         users = "HEAD", "--exclude=oneloop/*", "--branches", "--glob=refs/oneloop"
         return git(self.project, "rev-list", self.branch, "--not", *users, "--").split()
 
-    def merge_back(self) -> str:
+    def commits_to_merge(self) -> list[str]:
         if not exists(self.project, self.branch):
             raise LookupError(f"there is no branch {self.branch}, so there is nothing to merge.")
         self._require_trust()
@@ -137,7 +137,9 @@ class Worktree:
         incoming = git(self.project, "rev-list", f"HEAD..{self.branch}", "--").split()
         if (foreign := [c for c in incoming if c not in own]) and not unsettled(self.project):
             raise GitError(f"nothing was changed, because {self._comes_from(foreign)}")
-        changes = merge(self.project, self.branch)
+        return own
+
+    def describe(self, own: list[str], changes: dict[str, bool]) -> str:
         deleted = [name for name, was_deleted in changes.items() if was_deleted]
         said = f"Merged {', '.join(changes)}." if changes else "There was nothing new."
         if deleted:

@@ -9,7 +9,7 @@ from common.inbox import Inbox, Notice
 from common.types import Halt
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial
-from course.offline.script import Failure, Seen
+from oneloop.offline.script import Failure, Seen
 from s13_agent_teams import idea
 from s13_agent_teams.details.plan import Plans
 from s13_agent_teams.details.post import Post, join, new_mail, save_mail

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.formats.stored import read_json
+from common.formats.stored import read_json
+from common.services.permissions import settings_files
+from common.services.permissions.settings import Settings
+from common.services.permissions.settings_files import SettingsFile
+from common.services.permissions.trust import trusted
 from common.types import SetupError
-from s03_permissions.details import settings_files
-from s03_permissions.details.settings import Settings
-from s03_permissions.details.settings_files import SettingsFile
-from s03_permissions.details.trust import trusted
 from s14_mcp.details.connection import Server
 from s14_mcp.details.convert import valid_part
 

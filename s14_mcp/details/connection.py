@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from common.agent import Agent
 from common.flags import is_one_off
-from common.runtime.system.threads import all_done, in_thread
 from common.text import clip, count
+from common.threads import all_done, in_thread
 
 if TYPE_CHECKING:  # These are slow to import, so only users who have a server wait for them.
     from anyio.from_thread import BlockingPortal

@@ -7,7 +7,7 @@ from base64 import b64decode
 from contextlib import suppress
 from typing import Any
 
-from common.runtime.formats import images
+from common.formats import images
 from common.text import text_of
 from common.types import Block
 

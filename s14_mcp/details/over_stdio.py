@@ -18,7 +18,7 @@ from mcp.shared.message import SessionMessage
 
 from common.ports import Process
 from common.runtime.system.current import SYSTEM
-from common.runtime.system.threads import in_thread
+from common.threads import in_thread
 from s14_mcp.details.connection import MAX_ANSWER, TOO_LARGE, Server
 
 

@@ -13,7 +13,7 @@ from common.agent import Agent
 from common.tools import Args, Effect, Tool
 from course.exercises.checking import Unmet, about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import call
+from oneloop.offline.script import call
 from s14_mcp import idea
 from s14_mcp.details.connection import Server, Servers
 from s14_mcp.details.convert import tool_name

@@ -5,7 +5,7 @@ from argparse import ArgumentTypeError
 
 from common.agent import Agent
 from common.flags import positive
-from common.runtime.formats.known import how_to_price
+from common.formats.known import how_to_price
 from common.types import SetupError
 
 

@@ -5,22 +5,20 @@ from collections import Counter
 from collections.abc import Callable
 
 from common.agent import Agent
+from common.conversation import Conversation
 from common.runtime.display.excerpt import without_colour
-from common.runtime.saved.conversation import Conversation
+from common.runtime.saved.conversation import SavedConversation
+from common.services import window
+from common.services.kept import Holds
 from common.text import clip, count, text_in
 from common.types import Outcome
-from s04_hooks.details import hooks
-from s08_compaction.details import window
+from s04_hooks.events import session_end, session_start
 from s08_compaction.idea import tokens_used
-from s13_agent_teams.details.team import Team
 from s14_mcp.idea import add_tools
 
 KEYS = """Tab completes a command or an @path, Shift-Tab changes the mode, Alt-Enter adds a line.
 During a turn, a line steers it and Esc stops it. Ctrl-D quits."""
-TEAM_AT_WORK = Outcome(
-    "refused",
-    problem="Teammates report to this conversation. Have them shut down, or press Ctrl-C.",
-)
+
 PARTS = {"tool_use": "tool calls", "tool_result": "tool results"}
 PARTS |= dict.fromkeys(["thinking", "reasoning"], "thinking")
 
@@ -87,7 +85,7 @@ def clear(agent: Agent, _: str) -> Outcome | None:
     if refusal := why_it_must_stay(agent):
         return refusal
     old = agent.conversation
-    switch_to(agent, Conversation(old.path.parent, old.about, agent.display.warn), "clear")
+    switch_to(agent, SavedConversation(old.path.parent, old.about, agent.display.warn), "clear")
     kept = f" The old one is kept: --resume {old.id}" if old.messages else ""
     agent.display.say(f"This is a new conversation.{kept}")
     return None
@@ -100,17 +98,18 @@ def why_it_must_stay(agent: Agent) -> Outcome | None:
             f"This conversation cannot be saved in {agent.conversation.path}, and would be lost."
         )
         return Outcome("refused", problem=f"{cause} Check the disk, and try again.")
-    return TEAM_AT_WORK if agent.shared(Team).active() else None
+    reasons = (why for hold in agent.shared(Holds) if (why := hold(agent)))
+    return next((Outcome("refused", problem=why) for why in reasons), None)
 
 
 def switch_to(agent: Agent, conversation: Conversation, why: str) -> None:
     for leave in agent.on_leave:
         leave(agent)
-    hooks.session_end(agent, why)
+    session_end(agent, why)
     agent.conversation.save()
     agent.conversation.close()
     agent.conversation = conversation
-    hooks.session_start(agent, why)
+    session_start(agent, why)
 
 
 COMMANDS: dict[str, Callable[[Agent, str], Outcome | None]] = {

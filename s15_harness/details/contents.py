@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common.runtime.saved import files
 from common.runtime.system.current import SYSTEM
-from s02_tool_use.details.disk import MAX_EDIT
+from common.services.disk import MAX_EDIT
 
 
 @dataclass(frozen=True)

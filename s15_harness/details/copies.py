@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from sqlite3 import Connection
 
 from common.agent import Agent
-from common.changes import Snapshot, Stamp, differences, snapshot, stamp_of
+from common.services.changes import Snapshot, Stamp, differences, snapshot, stamp_of
 from s15_harness.details.contents import Content, about, read
 
 MAX_COPIED = 500_000_000  # bytes for a project. The smallest files are copied first.

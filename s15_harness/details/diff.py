@@ -9,10 +9,10 @@ from pathlib import Path
 from common.agent import Agent
 from common.runtime.saved.damage import Unusable
 from common.runtime.system.git import ask_git, repository_top
+from common.services.permissions.git_programs import programs_named
+from common.services.permissions.settings import Settings
+from common.text import COLOURS
 from common.types import Outcome
-from s03_permissions.details.git_programs import programs_named
-from s03_permissions.details.question import COLOURS
-from s03_permissions.details.settings import Settings
 from s15_harness.details.contents import Content, content_of
 from s15_harness.details.undo_store import open_store
 

@@ -1,25 +1,34 @@
-"""The tool grep: where it looks, and which of the matches the model may see."""
+"""The tool grep. The library `regex` does the matching, because it can give up after a time."""
 
+import os
 import re
-from functools import cache
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from stat import S_ISREG
+from typing import Annotated, Any
+from unicodedata import normalize
 
 from annotated_types import MinLen
 
 from common.agent import Agent
-from common.runtime.system.commands import lacking
+from common.runtime.system.ignored import Ignored
+from common.services.disk import open_text
+from common.services.encoding import BOM
+from common.services.permissions.protected import is_private
+from common.services.permissions.reading import may_read
+from common.services.permissions.rules import gitignore
 from common.text import clip
-from common.tools import Call, Effect, tool
-from s02_tool_use.details.encoding import BOM
+from common.tools import Call, Effect, stop_if_cancelled, tool
 from s02_tool_use.idea import locate
-from s03_permissions.details.files import may_read
-from s03_permissions.details.protected import is_private
-from s13_agent_teams.details.git import succeeds
-from s15_harness.details.git_grep import matches
-from s15_harness.details.plain_grep import plain_matches
 
-MAX_MATCHES = 200
+MAX_MATCHES, SECONDS = 200, 30
+BLOCK = 1_000_000  # characters that are read at a time
+# With these, a pattern may match a line by itself, and yet not match it among other lines.
+NEEDS_ONE_LINE = re.compile(r"\(\?(<?!|>)|\\[AZz]|[*+?}]\+")
 
 
 @tool(lambda args: Effect("read", args["path"]), aliases=("Grep",))
@@ -31,47 +40,73 @@ def grep(
     glob: Annotated[str, "Only files like this, as in *.py"] = "",
 ) -> str:
     """Find the lines that match, in a file or folder. It skips ignored and secret files."""
-    target = locate(agent, call)
-    folder, scope = scope_of(agent, target, glob)
-    # The gate judged only the folder. A rule may keep the model from some of the files in it.
-    readable = cache(lambda name: may_search(agent, folder / name, target))
-    lines, seen = list[str](), set[tuple[str, ...]]()
-    if lacking("git"):
-        all_found = plain_matches(agent, folder, pattern, target, glob)
-    else:
-        all_found = matches(agent, folder, pattern, scope)
-    for found in all_found:
-        if found in seen:
-            continue
-        seen.add(found)
-        if not found or len(lines) == MAX_MATCHES and readable(found[0]):
-            lines.append("[There are more matches. Narrow the pattern, path or glob.]")
-            break
-        name, number, text = found
-        if readable(name):
-            shown = name if folder == agent.workspace else folder / name
-            lines.append(f"{shown}:{number}:{clip(text.removeprefix(BOM).rstrip(), 200)}")
-    return "\n".join(lines) or f"Nothing matches {pattern}."
+    import regex
 
-
-def may_search(agent: Agent, file: Path, target: Path) -> bool:
-    """The hidden files of the home folder are searched only if the user approved such a target."""
-    is_aside = is_private(agent, file) and not is_private(agent, target)
-    return file == target or (may_read(agent, file) and not is_aside)
-
-
-def scope_of(agent: Agent, target: Path, glob: str) -> tuple[Path, list[str]]:
-    """Where git should start, and the arguments that keep it to the target."""
-    if not target.exists():
+    if not (target := locate(agent, call)).exists():
         raise FileNotFoundError(f"there is no {target}. Look for it with glob.")
     if re.search(r"\{.*,.*\}", glob) or ".." in Path(glob).parts:
         raise ValueError("glob cannot hold {a,b} or `..`. Make one call for each choice.")
-    folder = agent.workspace if target.is_relative_to(agent.workspace) else target.parent
-    name = target.relative_to(folder).as_posix()
-    if target.is_file():
-        return folder, ["--", f":(literal){name}"]
-    start = "" if name == "." else re.sub(r"[*?\[\\]", r"\\\g<0>", name) + "/"
-    # What is asked for by name is searched even if it is ignored.
-    by_name = name != "." and succeeds(folder, "check-ignore", "-q", "--", name)
-    ignoring = [] if by_name else ["--exclude-standard"]
-    return folder, [*ignoring, "--", f":(glob){start}**/{glob.removeprefix('./') or '*'}"]
+    try:  # An accent may be saved in several ways, so both sides are put in one form.
+        wanted = regex.compile(normalize("NFC", pattern), regex.MULTILINE)
+        lines = list(islice(search(agent, wanted, target, glob), MAX_MATCHES + 1))
+    except regex.error as error:
+        raise ValueError(f"in the pattern: {error}") from None
+    except TimeoutError:
+        raise TimeoutError("the search took too long. Narrow the path or the pattern.") from None
+    if lines[MAX_MATCHES:]:
+        lines[-1] = "[There are more matches. Narrow the pattern, path or glob.]"
+    return "\n".join(lines) or f"Nothing matches {pattern}."
+
+
+def search(agent: Agent, wanted: Any, target: Path, glob: str) -> Iterator[str]:
+    deadline = time.monotonic() + SECONDS
+    for file in [target] if target.is_file() else sorted(files_in(agent, target, glob)):
+        name = None
+        for first, block in blocks_of(file):
+            stop_if_cancelled(agent)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            for number, line in matches_in(wanted, block, first):
+                # The gate judged only the folder. A rule may keep the model from a file in it.
+                if name := name_if_allowed(agent, file, target) if name is None else name:
+                    yield f"{name}:{number}:{clip(line.rstrip(), 200)}"
+
+
+def files_in(agent: Agent, folder: Path, glob: str) -> Iterator[Path]:
+    """A folder that is asked for by name is searched even if it is ignored."""
+    ignored = Ignored(agent.workspace if folder.is_relative_to(agent.workspace) else folder)
+    if folder != ignored.top and ignored.ignores(folder.as_posix(), True):
+        ignored = Ignored(folder)
+    fits = gitignore(f"**/{glob.removeprefix('./') or '*'}").match_file
+    for place, folders, names in os.walk(folder):
+        stop_if_cancelled(agent)
+        start, inner = Path(place).as_posix(), Path(place).relative_to(folder).as_posix()
+        folders[:] = (name for name in folders if not ignored.ignores(f"{start}/{name}", True))
+        for name in names:
+            if fits(f"{inner}/{name}") and not ignored.ignores(f"{start}/{name}", False):
+                file = Path(place, name)
+                yield from [file] if S_ISREG(file.lstat().st_mode) else []
+
+
+def blocks_of(file: Path) -> Iterator[tuple[int, str]]:
+    """A text file's lines, many at a time, with the number of the first."""
+    with suppress(OSError, ValueError), open_text(file) as stream:
+        first = 1
+        while (block := stream.read(BLOCK) + stream.readline(BLOCK)) and "\0" not in block:
+            yield first, normalize("NFC", block.removeprefix(BOM).removesuffix("\n"))
+            first += block.count("\n")
+
+
+def matches_in(wanted: Any, block: str, first: int) -> Iterator[tuple[int, str]]:
+    found = partial(wanted.search, timeout=SECONDS / 10, concurrent=True)
+    if NEEDS_ONE_LINE.search(wanted.pattern) or found(block):  # Most blocks have no match at all.
+        yield from ((n, line) for n, line in enumerate(block.split("\n"), first) if found(line))
+
+
+def name_if_allowed(agent: Agent, file: Path, target: Path) -> str:
+    """The hidden files of the home folder are searched only if the user approved such a target."""
+    is_aside = is_private(agent, file) and not is_private(agent, target)
+    if file != target and (is_aside or not may_read(agent, file)):
+        return ""
+    is_inside = file.is_relative_to(agent.workspace)
+    return (file.relative_to(agent.workspace) if is_inside else file).as_posix()

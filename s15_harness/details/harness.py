@@ -1,7 +1,7 @@
 """The chapter's flags and slash commands."""
 
 from common.agent import Agent
-from s08_compaction.details.keep import Kept
+from common.services.kept import Kept
 from s15_harness.details import budget, commands, more_commands, typing_in
 from s15_harness.details.new_instructions import joined, newer
 

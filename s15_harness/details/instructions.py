@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common.agent import Agent
-from s03_permissions.details.files import may_read
-from s06_subagents.details.frontmatter import read_markdown
+from common.services.frontmatter import read_markdown
+from common.services.permissions.reading import may_read
 from s15_harness.details.rule_files import Waiting, find_rule_files
 
 MAX_HOPS = 4  # of one file naming another with @path

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from common.agent import Agent
-from common.runtime.formats.known import MODELS, how_to_price
-from common.runtime.local.files import is_local
-from common.runtime.saved.records import without_thinking
+from common.conversation import without_thinking
+from common.formats.known import MODELS, how_to_price
+from common.local.files import is_local
 from common.runtime.wires.person import YOU
+from common.services import window
 from common.types import Outcome
-from s08_compaction.details import window
 from s15_harness.details.commands import show_output
 from s15_harness.details.diff import show_diff
 from s15_harness.details.resume import resume

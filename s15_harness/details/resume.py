@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.saved.conversation import Conversation
+from common.runtime.saved.conversation import SavedConversation
 from common.runtime.saved.finding import find_saved, saved
 from common.runtime.saved.records import header, read_records
 from common.text import clip, count, text_of
@@ -31,7 +31,7 @@ def resume(agent: Agent, which: str) -> Outcome | None:
     now = agent.conversation
     if (wanted := listed[which].stem if which in listed else which) == now.id:
         return Outcome("misconfigured", problem=f"This is conversation {now.id}.")
-    earlier = Conversation(now.path.parent, now.about, agent.display.warn)
+    earlier = SavedConversation(now.path.parent, now.about, agent.display.warn)
     try:  # First, so that one which cannot be opened costs us nothing.
         earlier.load(
             find_saved(agent.folders.home, agent.folders.store, now.about["chapter"], wanted)

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from common.agent import Agent
+from common.services.frontmatter import Document, bases, load_each, markdown_files
+from common.services.permissions.reading import as_in_project, may_read
+from common.services.permissions.rules import gitignore
 from common.text import without_braces
 from common.types import Block, Message
 from s02_tool_use.idea import real_path
-from s03_permissions.details.files import as_in_project, may_read
-from s03_permissions.details.rules import gitignore
-from s06_subagents.details.frontmatter import Document, bases, load_each, markdown_files
 
 FILE_TOOLS = ("read_file", "write_file", "edit_file")
 

@@ -4,12 +4,11 @@ import time
 from contextlib import suppress
 
 from common.agent import Agent
+from common.marks import HARMLESS
 from common.runtime.saved.damage import Unusable
+from common.services.permissions.shell import parse
 from common.tools import Call
 from s02_tool_use.idea import real_path
-from s03_permissions.details.commands import IN_VIEW
-from s03_permissions.details.looking import is_plain
-from s03_permissions.details.shell import parse
 from s04_hooks.idea import Event, Hooks
 from s11_background.idea import Jobs
 from s15_harness.details.copies import Scope
@@ -30,9 +29,9 @@ def scope_of(agent: Agent, call: Call) -> Scope | None:
         # A hook may then format other files as well.
         return Scope(names, whole=has_hooks(Event("PostToolUse", agent, call)))
     if call.effect.kind == "command":
-        if IN_VIEW in call.marks or is_plain(line := parse(call.effect.target)):
+        if call.marks.get(HARMLESS):
             return None
-        moves = any(part.words[0] == "mv" for part in line.parts)
+        moves = any(part.words[0] == "mv" for part in parse(call.effect.target).parts)
         return Scope([], whole=True, moves_from=time.time() if moves else 0)
     return Scope([], whole=True) if call.name.startswith(CHANGE_FILES) else None
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from sqlite3 import Connection, Row
 
 from common.agent import Agent
-from common.changes import TooManyFiles
 from common.runtime.saved.damage import Unusable
 from common.runtime.saved.database import transaction
-from s10_task_graph.details.runs import Run, is_alive
+from common.runtime.saved.runs import Run, is_alive
+from common.services.changes import TooManyFiles
 from s11_background.idea import Job
 from s15_harness.details.contents import Change, Content, about
 from s15_harness.details.copies import Copies, Difference, Scope

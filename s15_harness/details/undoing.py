@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from common.agent import Agent
-from common.runtime.formats.answers import is_yes
+from common.formats.answers import is_yes
 from common.text import shorten
 from s02_tool_use.idea import real_path
 from s15_harness.details.contents import Change, content_of, put

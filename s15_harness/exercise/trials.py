@@ -10,7 +10,7 @@ from common.tools import Call, Effect
 from common.types import Block, Output
 from course.exercises.checking import about, require
 from course.exercises.trial import Trial
-from course.offline.script import call
+from oneloop.offline.script import call
 from s04_hooks.idea import on
 from s15_harness import idea
 from s15_harness.details.contents import Change, Content, content_of, put

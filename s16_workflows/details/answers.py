@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar, cast
 
-from common.runtime.formats.typed import parse_answer
+from common.formats.typed import parse_answer
 from common.types import Halt
 
 T = TypeVar("T")

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from common.agent import Agent
+from common.runtime.config import env_files, read_env
 from common.runtime.saved.database import check_file
-from common.runtime.start.config import env_files, read_env
+from common.runtime.saved.runs import Run
 from common.types import SetupError
-from s10_task_graph.details.runs import Run
 
 URL = "ONELOOP_DATABASE_URL"
 SHARED = "workers"  # the pool of queues that all workers take from

@@ -13,11 +13,11 @@ from types import ModuleType
 from typing import Any
 
 from common.agent import Agent
-from common.runtime.formats.schema import Signature
+from common.formats.schema import Signature
+from common.services.frontmatter import read_markdown
+from common.services.permissions.trust import trusted
 from common.text import catalogue
 from common.types import SetupError
-from s03_permissions.details.trust import trusted
-from s06_subagents.details.frontmatter import read_markdown
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 

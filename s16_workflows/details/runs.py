@@ -8,9 +8,9 @@ from typing import Any
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
 from common.agent import Agent
+from common.runtime.saved.runs import is_alive
 from common.text import clip_line
 from common.types import Outcome, SetupError
-from s10_task_graph.details.runs import is_alive
 from s16_workflows.details.database import SHARED
 from s16_workflows.details.library import Library
 from s16_workflows.details.watching import LOOK_AGAIN, UNFINISHED, status_of
@@ -33,15 +33,9 @@ class Runs:
         return id
 
     def resume(self, id: str) -> None:
-        """Forget each step that did not finish, and run the function again from the top."""
-        run = self.find(id)
-        if self.state(run) in ("done", "queued", "running"):
-            return
-        self.cancel(id)  # DBOS rewinds only what has ended.
-        for step in self.steps(id):
-            if step.status != "SUCCESS":
-                DBOS.delete_workflow(step.workflow_id)
-        DBOS.rewind_workflow(id, queue_name=self.engine.runs_queue)
+        if self.state(self.find(id)) not in ("done", "queued", "running"):
+            self.cancel(id)  # DBOS rewinds only what has ended.
+            self.engine.resume(id)
 
     def cancel(self, id: str) -> None:
         DBOS.cancel_workflow(self.find(id).workflow_id)  # First, so that it starts no more steps.

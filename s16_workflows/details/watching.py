@@ -5,7 +5,7 @@ from concurrent.futures import Future, wait
 from threading import Event
 from typing import Any
 
-from common.runtime.system.threads import in_thread
+from common.threads import in_thread
 
 UNFINISHED = ("ENQUEUED", "PENDING")
 LOOK_AGAIN = 0.1  # seconds

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from common.agent import Agent
 from common.inbox import Notice
-from common.runtime.system.threads import in_thread
+from common.services.kept import Kept
 from common.text import shorten
+from common.threads import in_thread
 from common.tools import Effect, tool
 from common.types import Outcome, SetupError
-from s08_compaction.details.keep import Kept
 from s14_mcp.idea import add_tools
 from s16_workflows.details import database
 from s16_workflows.details.library import Library, load_workflows

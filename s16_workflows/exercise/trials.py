@@ -10,11 +10,11 @@ from typing import Any
 from unittest.mock import patch
 
 from common.agent import Agent
-from common.runtime.formats.typed import ASK_FOR_JSON
+from common.formats.typed import ASK_FOR_JSON
 from common.types import Block, Halt, Message
 from course.exercises.checking import Unmet, about, require
 from course.exercises.trial import Trial
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s16_workflows.idea import MAX_STEPS, OR_FAIL, Flow, Journal, Order, Step, order_for, run_step
 
 TWICE = "Allowing one name twice"

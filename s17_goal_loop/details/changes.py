@@ -11,12 +11,12 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from common import changes
 from common.agent import Agent
-from common.runtime.formats.stored import fits, read_json
+from common.formats.stored import fits, read_json
 from common.runtime.saved.damage import Unusable
 from common.runtime.saved.files import write_text
 from common.runtime.system.git import ask_git
+from common.services import changes
 from common.text import count, shorten
 from common.types import Halt, SetupError
 

@@ -5,9 +5,9 @@ import re
 from pathlib import PurePosixPath
 
 from common.agent import Agent
-from common.runtime.formats.answers import is_yes, reason_in
+from common.formats.answers import is_yes, reason_in
+from common.services.permissions.shell import parse
 from common.types import Halt, SetupError
-from s03_permissions.details.shell import parse
 from s17_goal_loop.details import changes
 
 INTERPRETER = re.compile(r"(ba|z|da)?sh|source|\.|python[\d.]*|py|node|deno|bun|ruby|perl|php|run")

@@ -5,8 +5,8 @@ import re
 from common.agent import Agent
 from common.flags import positive
 from common.runtime.saved.damage import needs_a_file
+from common.services.kept import Kept
 from common.types import Outcome, SetupError
-from s08_compaction.details.keep import Kept
 from s17_goal_loop.details.changes import drop_goal, save_baseline
 from s17_goal_loop.idea import Goal
 

@@ -6,12 +6,12 @@ from typing import Any
 from unittest.mock import patch
 
 from common.agent import Agent
+from common.formats.typed import answer_format
 from common.inbox import Notice
-from common.runtime.formats.typed import answer_format
 from common.types import INTERRUPTED, Block, Halt, Message, Outcome, Status, Turn
 from course.exercises.checking import Unmet, about, require
 from course.exercises.trial import Trial, ended
-from course.offline.script import Seen, call
+from oneloop.offline.script import Seen, call
 from s17_goal_loop import idea
 from s17_goal_loop.idea import MAX_EVIDENCE, PATIENCE, Goal, Verdict
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from course.chapters import find_chapter
 from course.exercises.warm_up import WarmUp
+from oneloop.chapters import find_chapter
 from tests.browser.test_write import Widget
 from tests.helpers import CHAPTERS
 

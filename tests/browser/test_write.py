@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from course.chapters import all_chapters, find_chapter
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp
+from oneloop.chapters import all_chapters, find_chapter
 from tests.helpers import CHAPTERS, HOSTILE, ROOT
 
 pytestmark = pytest.mark.browser

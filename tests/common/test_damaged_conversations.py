@@ -8,10 +8,10 @@ import shutil
 
 import pytest
 
+from common.start.prompts import respond
 from common.types import SetupError
-from course.offline.script import Failure, call
-from course.start.prompts import respond
 from course.trace import read_trace, render
+from oneloop.offline.script import Failure, call
 from s17_goal_loop.code import build as s17
 from s17_goal_loop.details.changes import baseline, report
 from tests.helpers import FREE, bash, todos, write

@@ -10,9 +10,9 @@ import pytest
 
 from common.runtime.saved.database import transaction
 from common.runtime.saved.files import hold
+from common.start.prompts import respond
 from common.types import SetupError
-from course.offline.script import call
-from course.start.prompts import respond
+from oneloop.offline.script import call
 from s12_cron.details.schedules import Schedules
 from s12_cron.idea import tick
 from s13_agent_teams.details.team import Team

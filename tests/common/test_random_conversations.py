@@ -8,11 +8,11 @@ from hypothesis import HealthCheck, example, given, seed, settings
 from hypothesis import strategies as st
 
 from common.inbox import Notice
+from common.start.prompts import respond
 from common.tools import Effect, tool
 from common.waiting import wake
-from course.offline.rules import check_history
-from course.offline.script import OVERLOADED, Failure, Reply, call
-from course.start.prompts import respond
+from oneloop.offline.rules import check_history
+from oneloop.offline.script import OVERLOADED, Failure, Reply, call
 from s17_goal_loop.code import build as s17
 from tests.helpers import FREE, bash, todos, write
 

@@ -13,9 +13,9 @@ from common.runtime.system.commands import spawn
 from common.runtime.system.current import SYSTEM
 from common.runtime.system.posix import MacOS, Posix
 from common.runtime.system.windows import GIT_FOLDERS, Windows
-from course.offline.script import call
+from common.services.permissions.rules import Roots, Rule, other_spellings
+from oneloop.offline.script import call
 from s03_permissions.code import build as s03
-from s03_permissions.details.rules import Roots, Rule, other_spellings
 from s03_permissions.idea import Need
 from tests.helpers import ROOT, eventually, python, write, write_settings
 from tests.machine import WINDOWS

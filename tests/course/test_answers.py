@@ -10,12 +10,12 @@ import pytest
 
 from common.runtime.display.terminal import Terminal
 from course import cli
-from course.chapters import all_chapters, source
 from course.exercises import warm_up
 from course.exercises.borrowing import functions_in
 from course.exercises.build import BuildExercise
 from course.exercises.challenge import Challenge, mistakes_of, plant
 from course.exercises.warm_up import WarmUp, checks_in, run_checks
+from oneloop.chapters import all_chapters, find_chapter, source
 from tests.helpers import CHAPTERS, ROOT, need
 from tests.machine import NO_GIT
 
@@ -116,19 +116,19 @@ def test_the_last_demo_passes_with_every_file_in_place_of_ours(capsys):
     assert ", ".join(CHAPTERS) in capsys.readouterr().out
 
 
-@each_chapter
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-def test_an_answer_that_passed_in_a_release_still_does(chapter, release):
-    answer = ROOT / f"tests/saved_states/{release}/my_exercises/{chapter.name}.py"
-    assert run_checks(chapter, answer, Terminal())
+def saved(folder):
+    files = sorted(ROOT.glob(f"tests/saved_states/*/{folder}/*.py"))
+    return pytest.mark.parametrize("old", files, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
 
 
-@each_chapter
-def test_an_old_build_passes_or_is_named_and_left_untouched(chapter, capsys):
-    page, old = (
-        BuildExercise(chapter),
-        ROOT / f"tests/saved_states/0.2.0/my_agent/{chapter.name}.py",
-    )
+@saved("my_exercises")
+def test_an_answer_that_passed_in_a_release_still_does(old):
+    assert run_checks(find_chapter(old.stem), old, Terminal())
+
+
+@saved("my_agent")
+def test_an_old_build_passes_or_is_named_and_left_untouched(old, capsys):
+    page = BuildExercise(chapter := find_chapter(old.stem))
     page.file.parent.mkdir()
     shutil.copy(old, page.file)
     still_fits = chapter.short in ("s01", "s05")

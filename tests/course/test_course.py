@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from common.runtime.display.terminal import Terminal
-from course import chapters
-from course.chapters import all_chapters, find_chapter
 from course.docs import pages
 from course.exercises import warm_up
+from oneloop import chapters
+from oneloop.chapters import all_chapters, find_chapter
 from tests.helpers import CHAPTERS, ROOT
 
 
@@ -45,9 +45,9 @@ def test_run_passes_flags_on(oneloop, offline, api):
 
 def test_diff_shows_the_wiring_and_the_idea_and_lists_the_details(oneloop):
     out = oneloop("diff", "s03")[1]
-    parts = ["+    agent.around_tool += [", "def gate(", "s03_permissions/details/shell.py"]
-    assert sorted(parts, key=out.index) == parts and "def parse(" not in out
-    assert "Taking a command line apart" in out and len(out.splitlines()) < 220
+    parts = ["+    agent.around_tool += [", "def gate(", "s03_permissions/details/mounts.py"]
+    assert sorted(parts, key=out.index) == parts and "def mounts(" not in out
+    assert "as arguments for bubblewrap" in out and len(out.splitlines()) < 220
 
 
 def test_diff_all_shows_the_wiring_and_then_each_new_module(oneloop):

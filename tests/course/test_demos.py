@@ -6,7 +6,7 @@ from common.runtime.display.terminal import Terminal
 from common.runtime.saved.finding import saved
 from course.demos.breaks import BREAKS
 from course.demos.demo import DemoStopped, staged
-from course.start import cli
+from course.main import run as run_chapter
 from course.trace import read_trace
 from tests.helpers import CHAPTERS
 
@@ -17,7 +17,7 @@ def wiring(chapter):
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_each_demo_passes_its_own_checks_while_stepping(chapter, capsys):
-    assert cli.run(wiring(chapter), ["--demo", "--step"]) == 0
+    assert run_chapter(wiring(chapter), ["--demo", "--step"]) == 0
     out = capsys.readouterr().out
     assert "✓" in out and "about to run" in out
 
@@ -33,12 +33,12 @@ def test_each_demo_has_its_effects_on_the_last_chapters_wiring(chapter, home):
 
 @pytest.mark.parametrize("name", BREAKS)
 def test_each_break_has_its_consequence_on_the_last_chapter(name, capsys):
-    assert cli.run(wiring(CHAPTERS[-1]), ["--demo", "--break", name]) == 0
+    assert run_chapter(wiring(CHAPTERS[-1]), ["--demo", "--break", name]) == 0
     assert "✓" in capsys.readouterr().out
 
 
 def test_the_trace_of_a_break_shows_the_mistake_and_the_refusal(home):
-    cli.run(wiring(CHAPTERS[0]), ["--demo", "--break", "wrong-id"])
+    run_chapter(wiring(CHAPTERS[0]), ["--demo", "--break", "wrong-id"])
     *_, results, end = read_trace(saved(home)[0])["frames"]
     assert results["messages"][0]["content"][0]["tool_use_id"] == "call_1"
     assert "400" in end["problem"]

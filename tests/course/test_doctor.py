@@ -5,8 +5,8 @@ import pytest
 from common.runtime.system.current import SYSTEM
 from common.runtime.system.windows import GIT_FOLDERS
 from course import cli, doctor
-from course.offline.script import Failure, call
-from s03_permissions.details import sandbox
+from oneloop.offline.script import Failure, call
+from s03_permissions import sandbox
 from tests.helpers import need, write
 from tests.machine import posix
 

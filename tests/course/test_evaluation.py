@@ -9,8 +9,8 @@ from course.evaluation.processes import Confinement
 from course.evaluation.report import interval
 from course.evaluation.runs import Run, fresh_copy, run_check
 from course.evaluation.tasks import find_tasks
-from course.offline.script import Failure
-from s03_permissions.details.sandbox import why_unavailable
+from oneloop.offline.script import Failure
+from s03_permissions.sandbox import why_unavailable
 from tests.helpers import bash, need, write
 from tests.machine import NO_BASH, NO_GIT
 

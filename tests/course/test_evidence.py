@@ -7,7 +7,7 @@ import pytest
 from course.evaluation import bundled
 from course.evidence.measure import results
 from course.evidence.recorded import FOLDER, recorded_chapters
-from course.offline.script import call
+from oneloop.offline.script import call
 from tests.helpers import ROOT, need, write
 from tests.machine import NO_BASH
 
@@ -29,7 +29,7 @@ def test_a_recording_plays_with_no_model_and_says_what_it_is(chapter, oneloop, w
 
 def test_a_recording_can_be_stepped_through(oneloop, monkeypatch):
     asked = []
-    monkeypatch.setattr("common.runtime.start.stepping.pause", lambda a, _, q: asked.append(q))
+    monkeypatch.setattr("common.start.stepping.pause", lambda a, _, q: asked.append(q))
     assert oneloop("run", "s09", "--recorded", "--step")[0] == 0
     assert {"Enter for the recorded reply ", "Enter for its result "} == set(asked)
 
@@ -64,7 +64,7 @@ def test_lab_2_changes_only_the_text_that_is_named(start, use, api):
 
 
 def test_lab_4_retries_and_turns_caching_off(offline, api, oneloop, monkeypatch):
-    monkeypatch.setattr("common.runtime.client.model.RETRY_WAITS", (0, 0))
+    monkeypatch.setattr("common.client.model.RETRY_WAITS", (0, 0))
     api.script("Hello there.")
     flags = "--with", str(ROOT / "labs/wire.py"), "--fail", "2", "--no-cache"
     code, out = oneloop("run", "s01", *flags, "-p", "Hi")

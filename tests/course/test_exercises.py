@@ -11,11 +11,11 @@ import pytest
 
 import common.agent
 from common.loop import agent_loop
-from course.chapters import find_chapter
 from course.exercises import mine, warm_up
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp
-from course.offline.script import call
+from oneloop.chapters import find_chapter
+from oneloop.offline.script import call
 from tests.helpers import ROOT, write
 from tests.machine import WINDOWS
 

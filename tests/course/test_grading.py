@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
-from course.chapters import find_chapter
 from course.exercises.build import BuildExercise
 from course.exercises.challenge import own_breaks
 from course.exercises.warm_up import WarmUp
+from oneloop.chapters import find_chapter
 from tests.helpers import need, write
 from tests.machine import NO_BASH
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from course import cli as course_cli
-from course.chapters import all_chapters
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.chapters import all_chapters
 from tests.helpers import CHAPTERS, ROOT, need, write
 from tests.machine import NO_GIT
 
@@ -31,7 +31,7 @@ def test_be_the_model(chapter, monkeypatch, capsys):
     labels, lines = zip(*MOVE.findall(moves), strict=True)
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines) + "\n"))
     _, program, *flags = shlex.split(command)
-    cli.run(chapter.build, flags)
+    run_chapter(chapter.build, flags)
     out, err = capsys.readouterr()
     assert program == f"{chapter.name}/code.py" and not sys.stdin.read()
     assert re.findall("<!-- shows: (.*) -->", section)[0] in out + err

@@ -11,7 +11,7 @@ from course.evaluation.processes import Confinement
 from course.evaluation.report import comparison, interval
 from course.evaluation.runs import Run, fresh_copy, run_check
 from course.evaluation.tasks import find_tasks
-from course.offline.script import Failure, call
+from oneloop.offline.script import Failure, call
 from tests.course.test_evaluation import run_eval as run_eval
 from tests.course.test_evaluation import task as task
 from tests.helpers import ROOT, bash, need, write

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 import pytest
 
 from common.tools import Effect, tool
-from course.offline.script import call
 from course.trace import write_trace
+from oneloop.offline.script import call
 from tests.helpers import HOSTILE, bash, need
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from course.chapters import all_chapters
 from course.docs import editions, translations
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp
+from oneloop.chapters import all_chapters
 from tests.helpers import CHAPTERS, ROOT, write
 
 

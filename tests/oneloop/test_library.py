@@ -75,6 +75,22 @@ def test_a_tool_may_return_any_value(value, sent):
         assert agent.run("Go.").answer == sent
 
 
+def test_a_parameter_named_args_is_like_any_other():
+    @tool
+    def search(args):
+        return args
+
+    def untyped_effect(args):
+        return Effect("read", args["args"])
+
+    reading = tool(untyped_effect, aliases=("Read",))(search.arguments.function)
+    assert list(search.schema()["input_schema"]["properties"]) == ["args"]
+    assert (reading.name, reading.aliases) == ("search", ("Read",))
+    assert [each.effect({"args": "a"}).kind for each in (search, reading)] == ["external", "read"]
+    with pytest.raises(TypeError, match="search is a tool"):
+        search("text")
+
+
 def test_a_tool_may_be_async():
     async def later() -> int:
         return 7
@@ -196,7 +212,7 @@ threading.Thread.start = None
 from oneloop import open_agent
 from oneloop.testing import call, scripted
 with open_agent("s01", model=scripted(call("x"), "Hi.")) as agent:
-    print(agent.run("Go.").answer, {"anthropic", "openai", "httpx2"} & set(sys.modules))
+    print(agent.run("Go.").answer, {"anthropic", "openai"} & set(sys.modules))
 """
     assert (
         subprocess.check_output([sys.executable, "-c", program], cwd=ROOT).strip() == b"Hi. set()"

@@ -8,8 +8,8 @@ import tracemalloc
 import pytest
 
 from common.runtime.system.windows import Windows
-from course.offline.script import call
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.offline.script import call
 from tests.helpers import ROOT, bash, eventually, has_ended, pid_in
 from tests.machine import posix
 
@@ -75,7 +75,7 @@ def test_on_windows_git_bash_is_used_or_wsl_is_suggested(tmp_path, monkeypatch):
 
 
 def test_the_user_is_warned_that_commands_are_unchecked(offline, build, capsys):
-    cli.run(build, [])
+    run_chapter(build, [])
     assert "unchecked" in capsys.readouterr().out
 
 

@@ -7,10 +7,10 @@ from functools import partial
 
 import pytest
 
-from common.runtime.formats import images
+from common.formats import images
 from common.runtime.saved import files
 from common.tools import dispatch
-from course.offline.script import call
+from oneloop.offline.script import call
 from s02_tool_use.details import search
 from s15_harness.code import build as s15
 from tests.helpers import FREE, PNG, bash, write

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from common.marks import APPROVED
-from course.offline.script import call
+from common.services import disk
+from oneloop.offline.script import call
 from s02_tool_use.code import build as s02
-from s02_tool_use.details import disk
 from tests.helpers import bash
 from tests.machine import WINDOWS
 

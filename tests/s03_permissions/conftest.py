@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from common.start.workspace import copy_sample
 from common.tools import check
-from course.start.workspace import copy_sample
+from s03_permissions import sandbox
 from s03_permissions.code import build as s03
-from s03_permissions.details import sandbox
 from s03_permissions.details.policy import policy_for
 from s03_permissions.idea import decide, needs_of
 from tests.helpers import bash, need, write_settings

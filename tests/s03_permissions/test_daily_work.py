@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from course.offline.script import call
-from course.start.prompts import respond
-from s03_permissions.details import sandbox
-from s03_permissions.details.settings import Settings
+from common.services.permissions.settings import Settings
+from common.start.prompts import respond
+from oneloop.offline.script import call
+from s03_permissions import sandbox
 from s12_cron.code import build as s12
 from tests.helpers import bash, commit, need, write, write_settings
 from tests.s03_permissions.helpers import FREE

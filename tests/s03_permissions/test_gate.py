@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from course.offline.script import call
-from course.start import cli
+from common.services.permissions.settings import Settings
+from course.main import run as run_chapter
+from oneloop.offline.script import call
 from s03_permissions.code import build as s03
-from s03_permissions.details.settings import Settings
 from tests.helpers import bash, write_settings
 from tests.machine import WINDOWS
 
@@ -90,7 +90,7 @@ def test_a_yes_does_not_follow_a_symlink_changed_meanwhile(agent, use, workspace
 
 def test_with_nobody_to_ask_the_user_is_told_what_would_allow_it(offline, api, workspace, capsys):
     api.script([TOUCH, call("write_file", path="f", content="")], lambda seen: seen.result)
-    assert cli.run(s03, ["-p", "Go."]) == 0
+    assert run_chapter(s03, ["-p", "Go."]) == 0
     out, err = capsys.readouterr()
     assert "nobody is here" in out and list(workspace.iterdir()) == []
     assert '"Bash(touch canary)"' in err and "--permission-mode acceptEdits" in err

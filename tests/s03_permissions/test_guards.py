@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from common.services.permissions import settings_files
 from common.types import SetupError
-from course.offline.script import call
-from s03_permissions.details import settings_files
+from oneloop.offline.script import call
 from s07_skills.code import build as s07
 from tests.helpers import bash, commit, eventually, write, write_settings
 from tests.s03_permissions.helpers import FREE

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from common.tools import Effect, dispatch, tool
-from course.offline.script import call
-from s03_permissions.details import looking, sandbox
+from oneloop.offline.script import call
+from s03_permissions import sandbox
+from s03_permissions.details import looking
 from s11_background.code import build as s11
 from tests.helpers import ROOT, bash, commit, contents, eventually, need, write, write_settings
 

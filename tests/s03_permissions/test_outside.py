@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from course.offline.script import call
-from course.start.prompts import respond
-from s03_permissions.details.settings import PLAN, Settings
+from common.services.permissions.settings import PLAN, Settings
+from common.start.prompts import respond
+from oneloop.offline.script import call
 from s11_background.code import build as s11
 from tests.helpers import bash, commit, eventually, write, write_settings
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from common.services.permissions import settings_files
+from common.services.permissions.settings import MODES, Settings
 from common.types import SetupError
-from course.offline.script import call
-from s03_permissions.details import settings_files
-from s03_permissions.details.settings import MODES, Settings
+from oneloop.offline.script import call
 from tests.helpers import bash, write_settings
 
 

@@ -9,9 +9,9 @@ from threading import Thread
 
 import pytest
 
-from common.runtime.start import config
+from common.runtime import config
 from common.runtime.system.current import SYSTEM
-from course.start import cli
+from course.main import run as run_chapter
 from s03_permissions.code import build as s03
 from tests.helpers import ROOT, bash, eventually, write_settings
 from tests.s03_permissions.helpers import FREE
@@ -120,8 +120,8 @@ def test_kill_9_of_the_agent_ends_its_command(shell, server, api, workspace):
 def test_without_bubblewrap_on_refuses_and_auto_says_so_once(offline, api, monkeypatch, capsys):
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "bwrap" else which(name))
-    assert cli.run(s03, ["--sandbox", "on", "-p", "Go."]) == 2
+    assert run_chapter(s03, ["--sandbox", "on", "-p", "Go."]) == 2
     assert SYSTEM.how_to_get("bubblewrap") in capsys.readouterr().err
     api.script([bash("ls"), bash("ls")], "Done.")
-    assert cli.run(s03, ["-p", "Go."]) == 0
+    assert run_chapter(s03, ["-p", "Go."]) == 0
     assert capsys.readouterr().err.count("no sandbox") == 1

@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from course.offline.script import call
-from course.start.prompts import respond
-from s03_permissions.details import sandbox
-from s03_permissions.details.secret import is_secret_name
-from s03_permissions.details.settings import Settings
+from common.services.permissions.secret import is_secret_name
+from common.services.permissions.settings import Settings
+from common.start.prompts import respond
+from oneloop.offline.script import call
+from s03_permissions import sandbox
 from s15_harness.code import build as s15
 from tests.helpers import bash, commit, need, write, write_settings
 

@@ -9,7 +9,8 @@ import venv
 import pytest
 
 from common.tools import dispatch
-from s03_permissions.details import look_first, sandbox
+from s03_permissions import sandbox
+from s03_permissions.details import look_first
 from tests.helpers import ROOT, bash, commit, need, write, write_settings
 
 EVERYDAY = (ROOT / "tests/s03_permissions/everyday_commands.txt").read_text().splitlines()

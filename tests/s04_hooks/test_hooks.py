@@ -4,10 +4,10 @@ import threading
 import pytest
 
 from common.types import SetupError
-from course.offline.script import call
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.offline.script import call
 from s04_hooks.code import build as s04
-from s04_hooks.details.turn_events import MAX_SENT_BACK
+from s04_hooks.events import MAX_SENT_BACK
 from s04_hooks.idea import EVENTS, Reaction, on
 from tests.helpers import bash, eventually, has_ended, pid_in, write_settings
 from tests.s04_hooks.helpers import command, says, specific
@@ -20,7 +20,7 @@ def test_each_event_gets_claude_codes_fields(offline, api, workspace):
     write_settings(workspace, hooks={event: command("cat >> log") for event in EVENTS})
     (workspace / "f").write_text("a")
     api.script([call("edit_file", path="f", old_text="a", new_text="b"), bash("echo hi")], "Done.")
-    assert cli.run(s04, ["--trust", "--permission-mode", "acceptEdits", "-p", "Go."]) == 0
+    assert run_chapter(s04, ["--trust", "--permission-mode", "acceptEdits", "-p", "Go."]) == 0
 
     log = [json.loads(line) for line in (workspace / "log").read_text().splitlines()]
     assert [entry["hook_event_name"] for entry in log] == [*EVENTS[:4], *EVENTS[2:]]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from course.offline.script import call
-from s03_permissions.details import settings_files
+from common.services.permissions import settings_files
+from oneloop.offline.script import call
 from tests.helpers import FREE, bash, write, write_settings
 from tests.s04_hooks.helpers import command, specific
 

@@ -1,7 +1,7 @@
 import pytest
 
 from common.text import text_of
-from course.offline.script import call
+from oneloop.offline.script import call
 from s05_todo.code import build as s05
 from s05_todo.idea import PATIENCE, REMINDER, plan
 from tests.helpers import todos

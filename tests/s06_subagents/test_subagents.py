@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from course.offline.script import Failure, call
+from common.services.frontmatter import split
+from oneloop.offline.script import Failure, call
 from s04_hooks.idea import Reaction, on
 from s06_subagents.code import build as s06
-from s06_subagents.details.frontmatter import split
 from s06_subagents.idea import AgentTypes
 from tests.helpers import bash, has_ended, pid_in, write, write_settings
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from course.offline.script import call
-from course.start import cli
-from course.start.prompts import respond
+from common.start.prompts import respond
+from course.main import run as run_chapter
+from oneloop.offline.script import call
 from s07_skills.code import build as s07
 from s07_skills.idea import Skills
 from s17_goal_loop.code import build as s17
@@ -87,7 +87,9 @@ def test_names_come_from_folders_and_a_skill_wins(start, use, repository, worksp
 def test_a_command_runs_with_p(offline, api, workspace):
     write(workspace / ".claude/commands/ship.md", "Ship $0.")
     api.script("Done.")
-    assert cli.run(s07, ["-p", "/ship it"]) == 0 and "Ship it." in str(api.requests[0]["messages"])
+    assert run_chapter(s07, ["-p", "/ship it"]) == 0 and "Ship it." in str(
+        api.requests[0]["messages"]
+    )
 
 
 @pytest.mark.parametrize("folder", ["commands", "rules"])

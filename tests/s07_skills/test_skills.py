@@ -1,8 +1,8 @@
 import pytest
 
+from common.start.prompts import respond
 from common.text import MAX_CATALOGUE
-from course.offline.script import call
-from course.start.prompts import respond
+from oneloop.offline.script import call
 from s07_skills.code import build as s07
 from s07_skills.details.library import OURS
 from s07_skills.idea import Skills

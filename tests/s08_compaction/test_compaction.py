@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from common.services import window
+from common.services.kept import Kept
+from common.start.prompts import respond
 from common.text import text_of
 from common.types import SetupError
-from course.offline.script import Failure, call
-from course.start.prompts import respond
+from oneloop.offline.script import Failure, call
 from s08_compaction.code import build as s08
-from s08_compaction.details import window
 from s08_compaction.details.compaction import compact
-from s08_compaction.details.keep import Kept
 from s08_compaction.idea import ASK, TRIES
 from tests.helpers import FREE, bash, blocks, todos, write, write_settings
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from course.offline.script import Failure, call
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.offline.script import Failure, call
 from s04_hooks.idea import on
 from s09_memory.code import build as s09
 from s09_memory.details.notes import Notes
@@ -153,4 +153,4 @@ def test_a_merge_that_cannot_be_written_loses_nothing(notes, start, api, use, mo
 
 def test_a_run_with_p_makes_no_side_call(offline, api):
     api.script("Hello.")
-    assert cli.run(s09, ["-p", "Hello."]) == 0 and len(api.requests) == 1
+    assert run_chapter(s09, ["-p", "Hello."]) == 0 and len(api.requests) == 1

@@ -3,12 +3,12 @@ import time
 
 import pytest
 
+from common.runtime.saved.runs import Run
+from common.start.prompts import respond
 from common.types import SetupError
-from course.offline.script import call
-from course.start.prompts import respond
+from oneloop.offline.script import call
 from s10_task_graph.code import build as s10
 from s10_task_graph.details.drawing import MAX_SHOWN, draw
-from s10_task_graph.details.runs import Run
 from s10_task_graph.idea import Board
 from tests.helpers import python
 

@@ -5,9 +5,9 @@ import sys
 import pexpect
 import pytest
 
-from course.offline.script import call
-from course.start import cli
-from s03_permissions.details.sandbox import why_unavailable
+from course.main import run as run_chapter
+from oneloop.offline.script import call
+from s03_permissions.sandbox import why_unavailable
 from s11_background.code import build as s11
 from s11_background.details import log
 from s11_background.idea import MAX_RUNNING, Jobs
@@ -112,13 +112,13 @@ def test_after_a_restart_the_model_is_told_and_ids_go_on(start, use):
 
 def test_p_waits_for_a_job(offline, api, capsys):
     api.script(job("sleep 0.5; echo $((6 * 7))"), "Started.", lambda seen: seen.text[-2:])
-    assert cli.run(s11, [*FREE, "-p", "Go."]) == 0
+    assert run_chapter(s11, [*FREE, "-p", "Go."]) == 0
     assert capsys.readouterr().out == "42\n"
 
 
 def test_p_stops_waiting_at_its_limit(offline, api, workspace, capsys):
     api.script(job("echo $$ > pid; sleep 60"), "Started.")
-    assert cli.run(s11, [*FREE, "-p", "Go.", "--max-wait", "1", "--output-format", "json"]) == 3
+    assert run_chapter(s11, [*FREE, "-p", "Go.", "--max-wait", "1", "--output-format", "json"]) == 3
     out, err = capsys.readouterr()
     assert json.loads(out)["is_error"] and "Stopped waiting for job 1" in err
     assert has_ended(pid_in(workspace / "pid"))

@@ -4,7 +4,7 @@ import pytest
 
 from common.runtime.system.current import SYSTEM
 from common.waiting import wake
-from course.offline.script import call
+from oneloop.offline.script import call
 from s12_cron import idea
 from s12_cron.code import build as s12
 from s12_cron.details.schedules import Schedules, next_slot

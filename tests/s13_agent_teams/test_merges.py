@@ -7,7 +7,7 @@ import pytest
 from s13_agent_teams.code import build as s13
 from s13_agent_teams.details.git import GitError, git
 from s13_agent_teams.details.worktree import Worktree
-from s13_agent_teams.idea import open_worktree
+from s13_agent_teams.idea import merge_back, open_worktree
 from s17_goal_loop.details.changes import snapshot
 from tests.helpers import commit, write
 
@@ -57,7 +57,7 @@ def test_it_is_refused_with_the_cause(tree, workspace, setting, cause):
     sh(setting)
     before = git(workspace, "status", "--porcelain=2", "--branch")
     with pytest.raises(GitError, match=cause):
-        tree.merge_back()
+        merge_back(tree)
     assert git(workspace, "status", "--porcelain=2", "--branch") == before
     assert "kept" in tree.close()
 
@@ -72,7 +72,7 @@ def test_it_is_refused_with_the_cause(tree, workspace, setting, cause):
 )
 def test_it_is_done_as_the_config_asks(tree, workspace, key, value, parents):
     git(workspace, "config", key, value)
-    assert tree.merge_back() == "Merged b." and git(workspace, "show", "main:b") == "theirs"
+    assert merge_back(tree) == "Merged b." and git(workspace, "show", "main:b") == "theirs"
     assert len(git(workspace, "rev-parse", "HEAD^@").split()) == parents
 
 
@@ -82,7 +82,7 @@ def test_it_is_verified_and_signed(tree, workspace, tmp_path):
     git(workspace, "config", "merge.verifySignatures", "true")
     commit(workspace, "c", "ours")
     commit(tree.folder, "b", "signed")
-    assert tree.merge_back().startswith("Merged b.")
+    assert merge_back(tree).startswith("Merged b.")
     assert "gpgsig" in git(workspace, "cat-file", "commit", "HEAD")
 
 
@@ -98,7 +98,11 @@ def test_a_program_that_is_not_trusted_stops_it(tree, workspace, tmp_path, key):
     write(workspace / ".git/info/attributes", "* filter=x merge=x")
     commit(workspace, "b", "ours")
     git(workspace, "config", key, f"touch {tmp_path}/canary; cat")
-    for work in tree.merge_back, tree.close, lambda: open_worktree(Worktree(tree.agent, "bob")):
+    for work in (
+        lambda: merge_back(tree),
+        tree.close,
+        lambda: open_worktree(Worktree(tree.agent, "bob")),
+    ):
         with pytest.raises(GitError, match="not trusted"):
             work()
     assert "not trusted" in tree.catch_up([])[0] and not (tmp_path / "canary").exists()

@@ -7,8 +7,8 @@ from threading import Event
 import pexpect
 import pytest
 
-from course.offline.script import Failure, call
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.offline.script import Failure, call
 from s10_task_graph.details.drawing import draw
 from s10_task_graph.idea import board_of
 from s13_agent_teams.code import build as s13
@@ -95,7 +95,7 @@ def test_p_waits_for_a_team_whose_tasks_build_on_each_other(offline, api, worksp
     api.always(work, when=THEIRS)
     api.always(lead)
     api.script([spawn("ann"), spawn("bob")], [task("1"), task("2", "1")])
-    assert cli.run(s13, [*FREE, "-p", "Go."]) == 0
+    assert run_chapter(s13, [*FREE, "-p", "Go."]) == 0
     assert (workspace / "two").read_text() == "x\n"
     assert capsys.readouterr().err.count("ERROR: RuntimeError: commit or remove") == 2
 

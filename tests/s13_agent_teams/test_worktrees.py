@@ -1,11 +1,11 @@
 import pytest
 
-from course.offline.script import call
-from s03_permissions.details.sandbox import why_unavailable
+from oneloop.offline.script import call
+from s03_permissions.sandbox import why_unavailable
 from s13_agent_teams.code import build as s13
 from s13_agent_teams.details.git import GitError, git
 from s13_agent_teams.details.worktree import Worktree
-from s13_agent_teams.idea import open_worktree
+from s13_agent_teams.idea import merge_back, open_worktree
 from tests.helpers import bash, commit, need, write
 from tests.machine import posix
 
@@ -35,7 +35,7 @@ def test_a_merge_leaves_uncommitted_work_as_it_is(tree, workspace):
     write(workspace / "b", "not staged")
     write(workspace / "c", "untracked")
     files, status, _ = snapshot(workspace)
-    assert tree.merge_back() == "Merged café.txt."
+    assert merge_back(tree) == "Merged café.txt."
     assert snapshot(workspace)[:2] == (files | {"café.txt": b"theirs"}, status)
     assert "removed" in tree.close() and git(workspace, "branch") == "* main"
 
@@ -49,7 +49,7 @@ def test_a_merge_that_would_do_harm_names_the_file_and_touches_nothing(tree, wor
     git(workspace, "config", "merge.autoStash", "true")
     before = snapshot(workspace)
     with pytest.raises(GitError, match=rf"(conflict: |\t){name}\b"):
-        tree.merge_back()
+        merge_back(tree)
     assert snapshot(workspace) == before and not (workspace / ".git/MERGE_HEAD").exists()
 
 
@@ -66,11 +66,11 @@ def test_a_merge_that_runs_out_of_room_half_way_leaves_the_project_as_it_was(tre
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
         with pytest.raises(GitError):
-            tree.merge_back()
+            merge_back(tree)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert snapshot(workspace) == before and not (workspace / "b").exists()
-    assert (workspace / "gone/z").read_text() == "old" and "Merged a" in tree.merge_back()
+    assert (workspace / "gone/z").read_text() == "old" and "Merged a" in merge_back(tree)
 
 
 @pytest.mark.parametrize("work", ["commit", "untracked", "detached"])
@@ -92,7 +92,7 @@ def test_a_worktree_has_one_user_at_a_time(tree):
 def test_our_git_runs_no_hook(tree, workspace):
     commit(tree.folder, "b", "x")
     write(workspace / ".git/hooks/post-merge", "#!/bin/sh\ntouch canary").chmod(0o755)
-    tree.merge_back()
+    merge_back(tree)
     assert not (workspace / "canary").exists()
 
 
@@ -113,7 +113,7 @@ def test_in_the_sandbox_it_can_commit_and_reach_nothing_else(tree, use, workspac
     assert done["content"].startswith("exit=0")
     assert not [result for result in refused if result["content"].startswith("exit=0")]
     use(child, bash(f"echo x > {workspace}/a; touch {dot_git}/worktrees/ann/config.worktree"))
-    assert snapshot(workspace) == before and tree.merge_back() == "Merged b."
+    assert snapshot(workspace) == before and merge_back(tree) == "Merged b."
     assert not (dot_git / "worktrees/ann/config.worktree").exists()
 
 
@@ -126,13 +126,13 @@ def test_a_half_made_worktree_is_made_again(repository, start, workspace, damage
     if damage == "locked":
         git(workspace, "worktree", "lock", str(tree.folder))
     commit(open_worktree(tree), "b", "x")
-    assert tree.merge_back() == "Merged b." and (workspace / "a").exists()
+    assert merge_back(tree) == "Merged b." and (workspace / "a").exists()
 
 
 def test_a_merge_names_what_it_deletes(tree):
     git(tree.folder, "rm", "a")
     commit(tree.folder, "b", "first")
-    assert tree.merge_back() == "Merged a, b. That DELETED 1 file: a."
+    assert merge_back(tree) == "Merged a, b. That DELETED 1 file: a."
 
 
 @pytest.mark.parametrize(
@@ -166,5 +166,5 @@ def test_no_commit_of_another_branch_comes_along(repository, start, workspace, t
     git(workspace, *then.split())
     tree.catch_up([])
     with pytest.raises(GitError, match=named):
-        tree.merge_back()
+        merge_back(tree)
     assert git(workspace, "ls-files") == "a"

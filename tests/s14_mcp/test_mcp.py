@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from common.runtime.system.threads import in_thread
 from common.text import text_of
-from course.offline.script import call
+from common.threads import in_thread
+from oneloop.offline.script import call
 from s04_hooks.idea import Reaction, on
 from s14_mcp import idea
 from s14_mcp.details.convert import to_blocks, tool_name

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from course.offline.script import call
+from oneloop.offline.script import call
 from s04_hooks.idea import Reaction, on
 from s14_mcp.details.convert import to_blocks, tool_name
 from s14_mcp.details.schema import Schema

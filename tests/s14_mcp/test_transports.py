@@ -3,8 +3,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from common.runtime.system.threads import in_thread
-from course.offline.script import call
+from common.threads import in_thread
+from oneloop.offline.script import call
 from tests.s14_mcp.helpers import ECHO, fake, texts
 
 ANSWERS = {

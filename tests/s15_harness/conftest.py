@@ -1,6 +1,6 @@
 import pytest
 
-from course.start.prompts import respond
+from common.start.prompts import respond
 from s15_harness.code import build as s15
 from tests.helpers import FREE
 

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from common.runtime.formats.usage import Usage
+from common.formats.usage import Usage
+from common.services import window
+from common.start.prompts import respond
 from common.types import SetupError
-from course.offline.script import call
-from course.start.prompts import respond
-from s08_compaction.details import window
+from oneloop.offline.script import call
 from s15_harness.details import undo_store
 from s17_goal_loop.code import build as s17
 from tests.helpers import FREE, bash, blocks, write

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from course import cli as course
-from course.offline.script import call
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.offline.script import call
 from s04_hooks.idea import on
 from s15_harness.code import build as s15
 from s15_harness.details import grep as searching
@@ -103,7 +103,7 @@ def test_grep_skips_what_is_ignored_denied_binary_or_outside(found):
 
 
 def test_grep_explains_bad_input_and_is_bounded(found, workspace, monkeypatch):
-    assert "missing closing parenthesis" in found("(")
+    assert "missing )" in found("(")
     assert "Nothing matches" in found("--open-files-in-pager=touch")
     assert "FileNotFoundError" in found(path="gone") and "{a,b}" in found(glob="*.{py,txt}")
     write(workspace / "big", ("needle 1" + "x" * 1000 + "\n") * 10_000)
@@ -163,13 +163,13 @@ def test_undo_covers_subagents_and_formatting_hooks(agent, use, typed, workspace
 def test_a_budget_counts_children_and_ends_with_exit_code_3(offline, api, budget, capsys):
     api.script(call("delegate", prompt="child"))
     api.always(lambda seen: call("glob", pattern=f"{len(api.requests)}*"), when="child")
-    assert cli.run(s15, ["-p", "Go.", "--output-format", "json", *budget]) == 3
+    assert run_chapter(s15, ["-p", "Go.", "--output-format", "json", *budget]) == 3
     report = json.loads(capsys.readouterr().out)
     assert "budget" in report["result"] and report["num_turns"] == 1 and len(api.requests) > 3
 
 
 def test_a_cost_that_cannot_be_counted_is_refused(offline, start, use, workspace, api, capsys):
-    assert cli.run(s15, ["-p", "Go.", "--max-cost", "1", "--model", "unpriced"]) == 2
+    assert run_chapter(s15, ["-p", "Go.", "--max-cost", "1", "--model", "unpriced"]) == 2
     assert "--max-tokens" in capsys.readouterr().err
     write(workspace / ".claude/agents/small.md", "---\ndescription: x\nmodel: claude-other\n---\n")
     (result,) = use(start("--max-cost", "1"), call("delegate", prompt="x", agent_type="small"))

@@ -11,7 +11,7 @@ from rich.console import Console, Group
 
 from common.runtime.display.excerpt import excerpt
 from common.runtime.display.terminal import Terminal
-from course.start.prompts import respond
+from common.start.prompts import respond
 from tests.helpers import READY, ROOT, bash, eventually, write, write_settings
 
 WAIT = "touch up; until [ -e go ]; do sleep 0.02; done"

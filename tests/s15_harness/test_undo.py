@@ -9,12 +9,12 @@ from contextlib import closing
 
 import pytest
 
-from common import changes
 from common.runtime.system import watching
+from common.services import changes
+from common.start.prompts import respond
 from common.waiting import wait_for_notices
-from course.offline.script import call
-from course.start.prompts import respond
-from s03_permissions.details import sandbox
+from oneloop.offline.script import call
+from s03_permissions import sandbox
 from s04_hooks.idea import on
 from s15_harness.details import contents, copies, undo_store
 from tests.helpers import FREE, ROOT, bash, commit, eventually, need, write

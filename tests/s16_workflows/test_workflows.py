@@ -12,8 +12,8 @@ from threading import Event
 import pytest
 
 from common.text import text_of
-from course.offline.script import Failure, call
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.offline.script import Failure, call
 from s16_workflows.code import build as s16
 from s16_workflows.details.library import Library
 from s16_workflows.details.workflows import runs_of
@@ -56,7 +56,7 @@ def calls(api):
 @pytest.fixture
 def run(offline, capsys):
     def run(*argv):
-        code = cli.run(s16, [*FREE, *argv])
+        code = run_chapter(s16, [*FREE, *argv])
         out, err = capsys.readouterr()
         return code, out.strip() or err
 

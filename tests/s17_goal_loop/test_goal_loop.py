@@ -4,9 +4,9 @@ from itertools import count
 
 import pytest
 
-from course.offline.script import Failure, call
-from course.start import cli
-from course.start.prompts import respond
+from common.start.prompts import respond
+from course.main import run as run_chapter
+from oneloop.offline.script import Failure, call
 from s08_compaction.idea import ASK
 from s17_goal_loop.code import build as s17
 from tests.helpers import FREE, bash, write
@@ -26,7 +26,7 @@ def build():
 @pytest.fixture
 def run(offline, capsys):
     def run(*argv):
-        code = cli.run(s17, [*FREE, "--output-format", "json", *argv])
+        code = run_chapter(s17, [*FREE, "--output-format", "json", *argv])
         out, err = capsys.readouterr()
         return code, json.loads(out)["result"] if out else err
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from common.installed import ONELOOP
 from common.runtime.display.terminal import Terminal
-from course.chapters import find_chapter
 from course.exercises.build import BuildExercise
 from course.exercises.warm_up import WarmUp
+from oneloop.chapters import find_chapter
 from website.in_browser.display import Page
 
 

@@ -4,16 +4,16 @@ from functools import partial
 
 from common.agent import Agent
 from common.ports import Request, Response
-from common.runtime.start.config import load_config
-from common.runtime.start.launch import prepare
+from common.runtime.config import load_config
 from common.runtime.wires.person import PersonWire
+from common.start.cli import set_up
+from common.start.launch import prepare
+from common.start.prompts import LEAVING, respond
+from common.start.turns import take_turn
+from common.start.workspace import playground
 from common.text import clip
 from common.waiting import wake
-from course.chapters import find_chapter
-from course.start.cli import set_up
-from course.start.prompts import LEAVING, respond
-from course.start.turns import take_turn
-from course.start.workspace import playground
+from oneloop.chapters import find_chapter
 from website.in_browser.display import Page, send
 
 

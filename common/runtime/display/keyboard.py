@@ -11,10 +11,10 @@ from queue import Empty, SimpleQueue
 from threading import Event, RLock, current_thread, main_thread
 from typing import TYPE_CHECKING
 
+from common.formats.answers import is_yes
 from common.ports import Display, Suggest, T
-from common.runtime.formats.answers import is_yes
-from common.runtime.system.threads import in_thread
 from common.text import printable
+from common.threads import in_thread
 from common.types import SetupError
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from common.runtime.saved.conversation import Conversation
+from common.runtime.saved.conversation import SavedConversation
 from common.runtime.saved.damage import Warn, first_usable, to_stderr
 from common.runtime.saved.records import header
 from common.types import SetupError
@@ -29,7 +29,7 @@ def find_saved(
     def if_ours(path: Path) -> Path | None:
         if header(path).get("chapter") != chapter:
             return None
-        Conversation(home, {}, warn).read(path)
+        SavedConversation(home, {}, warn).read(path)
         return path
 
     if wanted is None:

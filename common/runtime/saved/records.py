@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from common.runtime.formats.stored import parse_json
-from common.runtime.formats.usage import TOKENS
+from common.conversation import Record
+from common.formats.stored import parse_json
+from common.formats.usage import TOKENS
 from common.runtime.saved.damage import Unusable
 from common.text import clean
 from common.types import Message
@@ -19,8 +20,6 @@ MAX_DEPTH = 220  # A model's arguments may be deeper than any settings. Much mor
 MAX_TOKENS = 10**12
 SURROGATE = re.compile(rb"\\u[dD]")
 SENT = ("system", "tools", "message", "messages")
-THINKING = ("thinking", "redacted_thinking", "reasoning")
-Record = dict[str, Any]
 
 
 def read_records(path: Path) -> Iterator[tuple[Record, int]]:
@@ -124,14 +123,6 @@ def add_to_sum(total: int, record: Record) -> int:
     """A running checksum of all that the model is sent, which shows a change made by others."""
     sent = [record[key] for key in SENT if key in record]
     return zlib.crc32(json.dumps(sent).encode(), total) if sent else total
-
-
-def without_thinking(messages: list[Message]) -> list[Message]:
-    kept: list[Message] = []
-    for message in messages:
-        if blocks := [block for block in message["content"] if block["type"] not in THINKING]:
-            kept.append({"role": message["role"], "content": blocks})
-    return kept
 
 
 def first_misfit(messages: list[Message]) -> tuple[int, str] | None:

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO
 
 from common.ports import Process as Process
 from common.runtime.system.current import SYSTEM as SYSTEM
@@ -14,16 +14,6 @@ from common.runtime.system.current import SYSTEM as SYSTEM
 SECRET = re.compile("(ANTHROPIC|OPENAI)_.*|.*API_KEY|LM_API_TOKEN|ONELOOP_.*_URL")
 MAX_COMMAND = 131_072  # characters, which is all that Linux takes in one argument
 TOO_LONG = "the command is too long. Put its text in a file with write_file, and use that file."
-
-
-class InWorkspace(Protocol):
-    workspace: Path
-    env: dict[str, str]
-
-
-def start_command(agent: InWorkspace, command: str) -> Process:
-    argv, variables = SYSTEM.shell(command)
-    return spawn(argv, agent.workspace, None, **agent.env | variables)
 
 
 def spawn(

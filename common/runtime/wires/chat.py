@@ -12,9 +12,9 @@ from functools import cached_property
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
+from common.formats.stop_reasons import BAD_CALL
+from common.formats.usage import estimate
 from common.ports import Display, Request, Response, TemporaryFailure
-from common.runtime.formats.stop_reasons import BAD_CALL
-from common.runtime.formats.usage import estimate
 from common.runtime.wires.chat_reply import ChatReply
 from common.runtime.wires.chat_request import chat_request
 from common.runtime.wires.failures import Refusal, as_refusal, fit

@@ -5,9 +5,9 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
+from common.formats.schema import NOT_JSON, read_arguments
+from common.formats.usage import estimate
 from common.ports import Display, Response
-from common.runtime.formats.schema import NOT_JSON, read_arguments
-from common.runtime.formats.usage import estimate
 from common.runtime.wires.chat_request import VALID_ID, Json, chat_name
 from common.runtime.wires.quirks import REASONING_FIELDS, STOP_REASONS
 from common.types import Block

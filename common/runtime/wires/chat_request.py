@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from common.runtime.formats.schema import NOT_JSON, without_references
+from common.formats.schema import NOT_JSON, without_references
 from common.runtime.wires.plain_schema import plain
 from common.runtime.wires.quirks import NO_SIGNATURE, Quirks
 from common.text import text_of

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from common.formats.stop_reasons import OVERFLOW
 from common.installed import ONELOOP
 from common.ports import Rejected, TemporaryFailure
-from common.runtime.formats.stop_reasons import OVERFLOW
 from common.runtime.wires import quirks
 from common.runtime.wires.providers import PROVIDERS, WORKSPACE, Endpoint
 from common.runtime.wires.quirks import find

@@ -10,10 +10,10 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from threading import Event
 
+from common.formats.schema import NOT_JSON, read_arguments
 from common.ports import Display, Request, Response
-from common.runtime.formats.schema import NOT_JSON, read_arguments
-from common.runtime.system.threads import all_done, in_thread
 from common.text import text_of
+from common.threads import all_done, in_thread
 from common.types import Block, Halt
 
 THINK, END_THINK = "<think>", "</think>"

@@ -8,10 +8,10 @@ from functools import partial
 from threading import Lock
 from typing import Any
 
+from common.formats.schema import read_arguments
+from common.formats.typed import ASK_FOR_JSON
+from common.formats.usage import estimate
 from common.ports import Request, Response, Suggest, Wire
-from common.runtime.formats.schema import read_arguments
-from common.runtime.formats.typed import ASK_FOR_JSON
-from common.runtime.formats.usage import estimate
 from common.runtime.wires.person_form import Form
 from common.runtime.wires.person_view import View, unseen
 from common.text import text_of
@@ -36,7 +36,7 @@ class PersonWire(Wire):
 
     def send(self, request: Request) -> Response:
         with self._one_at_a_time:
-            content = Turn(request, self.view).reply(self._opening(request))
+            content = Typing(request, self.view).reply(self._opening(request))
         request.screen.stream(text_of(content))
         reason = "tool_use" if content[0]["type"] == "tool_use" else "end_turn"
         return {"content": content, "stop_reason": reason, "usage": estimate(request.body, content)}
@@ -49,7 +49,7 @@ class PersonWire(Wire):
         return "" if helped else HELP
 
 
-class Turn:
+class Typing:
     """One reply, read line by line."""
 
     def __init__(self, request: Request, view: View) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from common.runtime.formats.schema import without_references
+from common.formats.schema import without_references
 
 SKIPPED = object()
 BOOLEANS = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}

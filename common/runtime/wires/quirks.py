@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from common.runtime.formats.stop_reasons import BAD_CALL
+from common.formats.stop_reasons import BAD_CALL
 from common.types import Message
 
 

@@ -26,6 +26,7 @@ IMPORTING = Lock()  # Two threads that import an SDK at once can trip over each 
 class ServerWire(Wire):
     def __init__(self, endpoint: Endpoint, transport: BaseTransport | None = None) -> None:
         self.endpoint, self.transport = endpoint, transport
+        self.provider, self.default_model = endpoint.provider.name, endpoint.provider.model
         self._client: Any = None
         self._reached = False
         self._must_alternate = False  # until the server complains of the order of the roles

@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import Any
 
 from common.runtime.system.commands import SYSTEM, lacking
+from common.start.workspace import NO_GIT_SETTINGS
 from common.types import SetupError
-from course.start.workspace import NO_GIT_SETTINGS
 
 FOLDER = Path(__file__).parent
 HALVES = ["tuning", "unseen"]

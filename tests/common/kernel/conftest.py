@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from course.chapters import find_chapter
+from oneloop.chapters import find_chapter
 from tests.helpers import CHAPTERS, write, write_settings
 
 

@@ -7,7 +7,7 @@ import pytest
 from common.agent import Agent
 from common.inbox import Notice
 from common.marks import LOOK_ONLY
-from course.offline.script import Seen
+from oneloop.offline.script import Seen
 from tests.helpers import bash, blocks, eventually, has_ended, pid_in
 
 

@@ -9,11 +9,11 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from common.runtime.formats.images import as_image
-from common.runtime.start import config
-from common.runtime.system.threads import in_thread
-from course.offline.script import Failure
-from course.start import cli
+from common.formats.images import as_image
+from common.runtime import config
+from common.threads import in_thread
+from course.main import run as run_chapter
+from oneloop.offline.script import Failure
 from tests.helpers import PNG, bash, blocks, eventually
 
 NO_IMAGE = Failure(400, "invalid_request_error", "Could not process image")
@@ -68,14 +68,14 @@ def test_a_silent_stdin_is_named_and_waited_for(offline, api, build, monkeypatch
     with open(reading) as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
         in_thread(write_once_told)
-        assert cli.run(build, ["-p", "Go."]) == 0
+        assert run_chapter(build, ["-p", "Go."]) == 0
     assert "Late." in str(api.requests[0]["messages"])
 
 
 def test_a_token_and_not_anthropics_key_goes_to_another_provider(server, api, build, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "their-token")
     api.script("Done.")
-    assert cli.run(build, ["-p", "Go."]) == 0
+    assert run_chapter(build, ["-p", "Go."]) == 0
     assert [sent["authorization"] for sent in server.headers] == ["Bearer their-token"]
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
     assert config.load_config().endpoint.key == "canary-key"
@@ -87,7 +87,7 @@ def test_the_shells_own_headers_stay_with_the_shells_endpoint(server, api, build
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "Authorization: Bearer canary")
     api.script("Done.")
-    assert cli.run(build, ["-p", "Go."]) == 0
+    assert run_chapter(build, ["-p", "Go."]) == 0
     assert [sent["authorization"] for sent in server.headers] == ["Bearer file-key"]
 
 
@@ -111,7 +111,7 @@ def test_a_socks_proxy_works(server, api, build, monkeypatch):
         monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://behind-the-proxy.invalid")
         api.script("Done.")
-        assert cli.run(build, ["-p", "Go."]) == 0
+        assert run_chapter(build, ["-p", "Go."]) == 0
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_a_socks_proxy_works(server, api, build, monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*SyncHttpxClientWrapper.__del__")  # the SDK's half-made client
 def test_a_proxy_that_cannot_work_is_named(server, build, monkeypatch, capsys, proxy):
     monkeypatch.setenv("ALL_PROXY", proxy)
-    assert cli.run(build, ["-p", "Go."]) == 2
+    assert run_chapter(build, ["-p", "Go."]) == 2
     gc.collect()
     out = "".join(capsys.readouterr())
     assert "ALL_PROXY" in out and "canary" not in out

@@ -7,7 +7,8 @@ from threading import Timer
 import pytest
 
 from common.inbox import Notice
-from course.start import cli, prompts
+from common.start import prompts
+from course.main import run as run_chapter
 from tests.helpers import ROOT, bash, write
 
 
@@ -15,7 +16,7 @@ from tests.helpers import ROOT, bash, write
 def run(build, capsys, monkeypatch):
     def run(*flags, stdin="", build=build):
         monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
-        return cli.run(build, flags), *capsys.readouterr()
+        return run_chapter(build, flags), *capsys.readouterr()
 
     return run
 

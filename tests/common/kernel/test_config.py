@@ -2,10 +2,11 @@ import shutil
 
 import pytest
 
-from common.runtime.start import config
-from common.runtime.start.config import load_config
+from common.runtime import config
+from common.runtime.config import load_config
+from common.start import launch
 from common.types import SetupError
-from course.start import cli
+from course.main import run as run_chapter
 from tests.helpers import ROOT
 
 
@@ -30,9 +31,9 @@ def test_the_key_in_env_file_beats_an_empty_one_in_the_shell(
     monkeypatch.setenv("ANTHROPIC_API_KEY", "")
     config.COURSE_ENV.write_bytes(saved)
     keys = []
-    monkeypatch.setattr(cli, "Model", lambda endpoint: keys.append(endpoint.key) or api.model())
+    monkeypatch.setattr(launch, "MessagesWire", lambda to: keys.append(to.key) or api.model().wire)
     api.script("Hello.")
-    assert cli.run(build, ["-p", "Go."]) == 0
+    assert run_chapter(build, ["-p", "Go."]) == 0
     assert keys == ["canary"] and f"from {config.COURSE_ENV}" in capsys.readouterr().err
 
 

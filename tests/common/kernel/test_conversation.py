@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from common.runtime.saved.conversation import Conversation
+from common.runtime.saved.conversation import SavedConversation
 from common.types import SetupError
-from course.start import cli
+from course.main import run as run_chapter
 from s02_tool_use.code import build as s02
 from tests.helpers import bash, eventually, has_ended, pid_in
 from tests.machine import posix
@@ -65,14 +65,14 @@ def test_an_unreadable_file_is_named_and_left_alone(start, use, line, complaint)
 def test_one_conversation_cannot_be_open_twice(agent, use, home):
     use(agent, bash("true"))
     with pytest.raises(SetupError, match="open elsewhere"):
-        Conversation(home, {}, print).load(agent.conversation.path)
+        SavedConversation(home, {}, print).load(agent.conversation.path)
 
 
 def test_another_chapters_conversation_is_refused_by_name(offline, api, chapter, capsys):
     api.script("Hi.")
-    cli.run(chapter.build, ["-p", "Go.", "--output-format", "json"])
+    run_chapter(chapter.build, ["-p", "Go.", "--output-format", "json"])
     saved = json.loads(capsys.readouterr().out)["session_id"]
-    assert cli.run(s02, ["--resume", saved]) == cli.run(s02, ["--continue"]) == 2
+    assert run_chapter(s02, ["--resume", saved]) == run_chapter(s02, ["--continue"]) == 2
     assert f"belongs to {chapter.name}" in capsys.readouterr().err
 
 
@@ -93,7 +93,7 @@ def test_continue_after_kill_9_in_a_call(program, server, api, workspace, build,
         command = pid_in(workspace / "pid")
         process.kill()
     os.kill(command, signal.SIGKILL)
-    assert cli.run(build, ["--continue", "-p", "What happened?"]) == 0
+    assert run_chapter(build, ["--continue", "-p", "What happened?"]) == 0
     assert "stopped during this call" in capsys.readouterr().out
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import pytest
 
 from common.tools import Effect, tool
-from course.offline.script import call
+from oneloop.offline.script import call
 from tests.helpers import bash
 
 

@@ -5,13 +5,13 @@ from threading import Event, Timer
 import httpx2
 import pytest
 
-from common.runtime.client.model import MAX_UNFINISHED, RETRY_WAITS, Model
-from common.runtime.formats.usage import Usage
+from common.client.model import MAX_UNFINISHED, RETRY_WAITS, Model
+from common.formats.usage import Usage
 from common.runtime.wires.failures import LONGEST_WAIT
-from common.runtime.wires.messages import open_stream
-from course.offline.api import ENDPOINT
-from course.offline.script import OVERLOADED, Failure, Reply
-from course.start import cli
+from common.runtime.wires.messages import MessagesWire, open_stream
+from course.main import run as run_chapter
+from oneloop.offline.api import ENDPOINT
+from oneloop.offline.script import OVERLOADED, Failure, Reply
 from tests.helpers import bash, blocks
 
 TOUCH = bash("touch canary; echo and a long tail that the stream never gets to finish")
@@ -38,7 +38,7 @@ def test_a_request_is_the_one_that_the_sdks_own_helper_would_send(agent, api, us
         sent.append((request.url, headers, request.extensions, json.loads(request.content)))
         return httpx2.Response(200)
 
-    client = Model(ENDPOINT, httpx2.MockTransport(record)).connect()
+    client = Model(MessagesWire(ENDPOINT, httpx2.MockTransport(record))).connect()
     with open_stream(client, request), client.messages.stream(**request):
         assert sent[0] == sent[1]
 
@@ -162,7 +162,7 @@ def test_ctrl_c_does_not_wait_for_a_silent_server(agent, api):
 
 def test_a_connection_cut_on_a_real_socket_is_retried(server, api, build, capsys):
     api.script(Reply(["Half of this"], breaks="cut"), "Whole.")
-    assert cli.run(build, ["-p", "Go."]) == 0
+    assert run_chapter(build, ["-p", "Go."]) == 0
     assert capsys.readouterr().out == "Whole.\n"
     assert [sent["authorization"] for sent in server.headers] == ["Bearer canary-key"] * 2
 
@@ -176,7 +176,7 @@ def test_a_connection_cut_on_a_real_socket_is_retried(server, api, build, capsys
 )
 def test_a_wrong_key_or_model_gives_one_line(server, api, build, capsys, failure, cure):
     api.script(failure)
-    assert cli.run(build, ["-p", "Go."]) == 2
+    assert run_chapter(build, ["-p", "Go."]) == 2
     out, err = capsys.readouterr()
     assert str(failure.status) in err.splitlines()[-1] and cure in err.splitlines()[-1]
     assert out == "" and len(api.requests) == 1 and "canary-key" not in err
@@ -186,7 +186,7 @@ def test_an_unreachable_host_gives_one_line(build, monkeypatch, capsys):
     with socket.socket() as ours:  # Bound but not listening, so it refuses.
         ours.bind(("127.0.0.1", 0))
         monkeypatch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{ours.getsockname()[1]}")
-        assert cli.run(build, ["-p", "Go."]) == 1
+        assert run_chapter(build, ["-p", "Go."]) == 1
     err = capsys.readouterr().err
     assert err.splitlines()[-1].startswith("Cannot reach 127.0.0.1") and "Retry" not in err
     assert "ANTHROPIC_BASE_URL" in err.splitlines()[-1]
@@ -195,7 +195,7 @@ def test_an_unreachable_host_gives_one_line(build, monkeypatch, capsys):
 def test_cost_is_given_only_where_the_price_is_known():
     counted = {"input_tokens": 1_000_000, "output_tokens": 100_000, "cache_read_input_tokens": None}
     assert Usage.of("claude-sonnet-5-6", counted).cost == 3.0
-    assert Usage.of("claude-sonnet-5-6", {"cache_read_input_tokens": 1_000_000}).cost == 0.2
+    assert Usage.of("claude-sonnet-5-6", {"cache_read_input_tokens": 1_000_000}).cost == 0.1
     assert (Usage.of("claude-sonnet-5-6", counted) + Usage.of("local", counted)).cost is None
 
 

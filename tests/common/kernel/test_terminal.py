@@ -45,7 +45,7 @@ def test_no_color_is_respected(program, spawn, api, monkeypatch):
 
 WAKER = """
 import pathlib, threading, time
-from course.start.cli import main
+from course.main import main
 from common.inbox import Notice
 
 def build(agent):
@@ -83,9 +83,9 @@ def test_another_thread_can_ask_and_wake_without_losing_the_draft(spawn, api, wo
 def test_the_demo_ends_by_offering_to_play_the_model(spawn, monkeypatch, workspace):
     for name in "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY":
         monkeypatch.delenv(name)
-    unconfigured = "from common.runtime.start import config; from course.start import cli\n"
+    unconfigured = "from common.runtime import config; from course.main import main\n"
     unconfigured += "from s01_agent_loop import code\n"
-    unconfigured += "config.COURSE_ENV = config.Path('none'); cli.main(code.build)"
+    unconfigured += "config.COURSE_ENV = config.Path('none'); main(code.build)"
     child = spawn([sys.executable, "-c", unconfigured])
     assert "oneloop setup" in child.logfile_read.getvalue()
     enter(child, "p", "You play the model")

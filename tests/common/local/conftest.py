@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from common.runtime.local import engine, files
-from common.runtime.local.replies import as_action, as_json
-from common.runtime.local.shapes import Shape, Shapes
+from common.local import engine, files
+from common.local.replies import as_action, as_json
+from common.local.shapes import Shape, Shapes
 from s02_tool_use.code import build as s02
 from tests.helpers import need, write
 from tests.machine import HAS_SOCKETS

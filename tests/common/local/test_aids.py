@@ -2,7 +2,7 @@
 
 import pytest
 
-from common.flags import AIDS
+from common.local.wire import AIDS
 from s01_agent_loop.code import build as s01
 from s17_goal_loop.code import build as s17
 from tests.common.local.conftest import action

@@ -13,8 +13,8 @@ import pytest
 from huggingface_hub import constants
 from huggingface_hub.utils import _http
 
-from common.runtime.local import files
-from common.runtime.local.replies import as_json
+from common.local import files
+from common.local.replies import as_json
 from course import classroom
 from course.local import command, download
 from tests.helpers import ROOT, write

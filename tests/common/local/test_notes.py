@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from common.local.workspace import named_in
 from common.runtime.display.terminal import Terminal
-from common.runtime.local.workspace import named_in
 from s01_agent_loop.code import build as s01
 from s17_goal_loop.code import build as s17
 from tests.common.local.conftest import action

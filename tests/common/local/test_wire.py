@@ -5,9 +5,9 @@ from threading import Timer
 
 import pytest
 
+from common.local import files
+from common.local.replies import read_blocks
 from common.runtime.display.terminal import Terminal
-from common.runtime.local import files
-from common.runtime.local.replies import read_blocks
 from common.types import SetupError
 from oneloop import open_agent
 from tests.common.local.conftest import SHAPES, action, json_call
@@ -100,7 +100,7 @@ def test_a_crash_loses_only_the_turn_and_closing_ends_the_server(llama, workspac
 
 
 def test_a_conversation_that_outgrows_the_window_says_so(local):
-    assert local(flags=PLAIN).run("word " * 3000).status == "overflow"
+    assert local(flags=PLAIN).run("word " * 6000).status == "overflow"
 
 
 def test_each_reason_not_to_start_gets_one_line_with_its_cure(llama, memory, oneloop, monkeypatch):
@@ -129,7 +129,7 @@ def test_json_output_names_the_model_and_no_cost(llama, oneloop):
 
 
 def test_a_prompt_too_large_to_save_leaves_the_other_saved_prompts(llama, oneloop, monkeypatch):
-    monkeypatch.setattr("common.runtime.local.engine.MAX_CACHE", 100)
+    monkeypatch.setattr("common.local.engine.MAX_CACHE", 100)
     llama.script("Hello.")
     other = write(llama.file.parent / "cache/other.bin", "saved")
     assert oneloop("run", "s01", *PLAIN, "-p", "Hi")[0] == 0

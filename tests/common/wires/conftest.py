@@ -9,11 +9,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from common.runtime import config
 from common.runtime.display.terminal import Terminal
-from common.runtime.start import config
-from common.runtime.start.launch import prepare
 from common.runtime.wires.providers import PROVIDERS
-from course.start import cli
+from common.start import cli
+from common.start.launch import prepare
 
 FIELDS = {"model", "messages", "tools", "stream", "stream_options", "reasoning_effort"}
 DONE = "data: [DONE]\n\n"

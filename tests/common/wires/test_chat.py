@@ -9,11 +9,12 @@ from threading import Event
 import httpx2
 import pytest
 
-from common.runtime.client.model import Model
+from common.client.model import Model
+from common.runtime.wires.chat import ChatWire
 from common.runtime.wires.providers import PROVIDERS, Endpoint
 from common.tools import tool
-from course.chapters import find_chapter
 from course.trace import write_trace
+from oneloop.chapters import find_chapter
 from tests.common.wires.conftest import DONE, Error, calls, delta, error, piece, says
 from tests.helpers import FREE, ROOT, blocks
 
@@ -328,7 +329,9 @@ def test_only_openais_own_address_gets_the_other_name_for_the_limit(agent):
     for provider in PROVIDERS.values():
         if not provider.speaks_messages and provider.name != "ollama":
             endpoint = Endpoint(provider.url, "canary", "the test", provider)
-            agent.model = Model(endpoint, httpx2.MockTransport(handle))  # So nothing is sent.
+            agent.model = Model(
+                ChatWire(endpoint, httpx2.MockTransport(handle))
+            )  # Nothing is sent.
             assert agent.run("Go.").answer == "Hi"
             assert ("max_completion_tokens" in seen[-1]) == (provider.name == "openai")
             assert ("max_tokens" in seen[-1]) != (provider.name == "openai")

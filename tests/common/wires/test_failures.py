@@ -2,12 +2,12 @@
 
 import pytest
 
-from common.runtime.client import model
+from common.client import model
+from common.services import window
 from course import cli as oneloop
-from course.chapters import find_chapter
-from course.offline.script import Failure
-from course.start import cli
-from s08_compaction.details import window
+from course.main import run as run_chapter
+from oneloop.chapters import find_chapter
+from oneloop.offline.script import Failure
 from tests.common.wires.conftest import DONE, Error, calls, delta, error, piece, says
 from tests.helpers import FREE
 
@@ -122,7 +122,7 @@ def test_an_overflow_in_any_words_is_compacted(
 )
 def test_a_wrong_key_is_named_and_never_shown_or_saved(chat, build, capsys, home, refusal):
     chat.replies.append(refusal)
-    assert cli.run(build, ["--provider", "gemini", "-p", "Go."]) == 2
+    assert run_chapter(build, ["--provider", "gemini", "-p", "Go."]) == 2
     err = capsys.readouterr().err
     assert "refused the key" in err and "GEMINI_API_KEY in the environment" in err
     assert "canary" not in err + "".join(file.read_text() for file in home.rglob("*.jsonl"))

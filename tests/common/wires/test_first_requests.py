@@ -2,11 +2,11 @@
 
 import pytest
 
-from common.runtime.formats.usage import Usage
+from common.formats.usage import Usage
 from common.runtime.wires.plain_schema import ANY_VALUE, plain
 from common.tools import tool
 from course import cli
-from course.offline.script import Failure, call
+from oneloop.offline.script import Failure, call
 from tests.common.wires.conftest import DONE, calls, delta, error, says
 
 NO_WORKSPACE = Failure(400, "invalid_request_error", "anthropic-workspace-id is required")

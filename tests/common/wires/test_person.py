@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from common.ports import Display, Request
-from common.runtime.wires.person import Turn
+from common.runtime.wires.person import Typing
 from common.runtime.wires.person_view import View
-from course.chapters import find_chapter
-from course.start import cli
+from course.main import run as run_chapter
+from oneloop.chapters import find_chapter
 from s02_tool_use.idea import edit_file, read_file
 from tests.helpers import CHAPTERS, FREE, write
 
@@ -18,7 +18,7 @@ from tests.helpers import CHAPTERS, FREE, write
 def play(monkeypatch, capsys):
     def play(chapter, *lines, flags=()):
         monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
-        code = cli.run(find_chapter(chapter).build, ["--model", "you", *flags])
+        code = run_chapter(find_chapter(chapter).build, ["--model", "you", *flags])
         return code, "".join(capsys.readouterr())
 
     return play
@@ -115,4 +115,4 @@ def test_the_end_of_input_ends_the_turn(play):
 )
 def test_completion(typed, offered):
     request = Request({"tools": [read_file.schema(), edit_file.schema()]}, None, Display())
-    assert Turn(request, View()).suggest(typed) == offered
+    assert Typing(request, View()).suggest(typed) == offered

@@ -7,12 +7,12 @@ import sys
 import pexpect
 import pytest
 
-from common.runtime.start import config
-from common.runtime.start.config import load_config
+from common.runtime import config
+from common.runtime.config import load_config
 from common.runtime.wires.providers import PROVIDERS
 from common.types import SetupError
 from course import cli as oneloop
-from course.start import cli
+from course.main import run as run_chapter
 from tests.common.wires.conftest import calls, error, says
 from tests.helpers import ROOT, write
 from tests.machine import WINDOWS
@@ -58,7 +58,7 @@ def test_a_provider_that_is_unknown_or_has_no_key_is_named(monkeypatch, build, c
     monkeypatch.setenv("ONELOOP_PROVIDER", "gemnini")
     with pytest.raises(SetupError, match="the environment names. Choose one of: gemini"):
         load_config()
-    assert cli.run(build, ["--provider", "groq"]) == 2
+    assert run_chapter(build, ["--provider", "groq"]) == 2
     assert "GROQ_API_KEY" in capsys.readouterr().err
 
 
@@ -78,7 +78,7 @@ def test_a_wrong_key_gets_the_cause_and_another_try(setup, serve_chat, home, bui
     assert code == 0 and "No such key" in out and "curly quote" in out and "canary" not in out
     assert "free" in out and "✓ Tool call" in out and "✓ Shell" in out
     assert WINDOWS or stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
-    assert cli.run(build, ["-p", "Go."]) == 0
+    assert run_chapter(build, ["-p", "Go."]) == 0
     assert (server.requests[-1]["model"], server.headers[-1]["authorization"]) == (
         "m",
         "Bearer canary-new",
@@ -113,9 +113,7 @@ def test_a_shell_that_overrules_the_file_is_named(setup, serve_chat, monkeypatch
 def test_the_key_is_not_echoed(serve_chat, monkeypatch):
     (server := serve_chat()).replies.extend(WELL)
     monkeypatch.setenv("GEMINI_BASE_URL", server.url)
-    program = (
-        "from common.runtime.start import config; from course.cli import main; import pathlib\n"
-    )
+    program = "from common.runtime import config; from course.cli import main; import pathlib\n"
     program += f"config.COURSE_ENV = pathlib.Path({str(config.COURSE_ENV)!r}); main()"
     child = pexpect.spawn(sys.executable, ["-c", program, "setup"], cwd=ROOT, encoding="utf-8")
     child.logfile_read = io.StringIO()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from course.offline.script import call
+from oneloop.offline.script import call
 from s05_todo.code import build as s05
 from s08_compaction.code import build as s08
 from s11_background.code import build as s11
