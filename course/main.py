@@ -12,11 +12,11 @@ from common.installed import ONELOOP
 from common.local.files import LOCAL, is_local
 from common.runtime.config import COURSE_ENV, Config, load_config
 from common.runtime.display.terminal import Terminal
+from common.runtime.saved.damage import to_stderr
 from common.runtime.wires.person import YOU
 from common.runtime.wires.providers import ANTHROPIC
 from common.start import cli
 from common.start.launch import Build, chapter_of, file_of, folder_of
-from common.text import printable
 from common.types import SetupError
 from course.exercises.mine import Mine, announce, in_use
 from course.flags import prepare
@@ -34,8 +34,7 @@ def run(build: Build, argv: Sequence[str]) -> int:
     try:
         agent = prepare(build, argv)
     except SetupError as error:
-        print(printable(str(error)), file=sys.stderr)
-        return 2
+        return refuse(str(error))
     if agent.options.mine and not in_use():
         return run_mine(build, argv)
     agent.display = terminal = Terminal(progress_only=is_one_off(agent))
@@ -56,18 +55,21 @@ def run(build: Build, argv: Sequence[str]) -> int:
         agent.on_start.insert(0, lambda agent: announce(agent.display))
         return cli.run(agent, terminal, chapter_of(build), config)
     except SetupError as error:
-        print(printable(str(error)), file=sys.stderr)
-        return 2
+        return refuse(str(error))
     except BrokenPipeError:  # The reader has gone, as after `| head`.
         return 1
     except OSError as error:
         cure = "Check that path's permissions; ONELOOP_HOME moves the saved state elsewhere."
-        print(printable(f"{error}. {cure}"), file=sys.stderr)
-        return 2
+        return refuse(f"{error}. {cure}")
     except KeyboardInterrupt:
         return 130
     finally:
         terminal.close()
+
+
+def refuse(problem: str) -> int:
+    to_stderr(problem)
+    return 2
 
 
 def run_mine(build: Build, argv: Sequence[str]) -> int:
@@ -77,8 +79,7 @@ def run_mine(build: Build, argv: Sequence[str]) -> int:
             return run(their_build, argv)
     except Exception as error:  # outside any turn, as when a file does not load
         cure = f"`{ONELOOP} build` checks your files. Without --mine, ours are used."
-        print(printable(f"{mine.explain(error)}\n{cure}"), file=sys.stderr)
-        return 2
+        return refuse(f"{mine.explain(error)}\n{cure}")
 
 
 def demo_then_offer(

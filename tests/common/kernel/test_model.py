@@ -6,6 +6,7 @@ import httpx2
 import pytest
 
 from common.client.model import MAX_UNFINISHED, RETRY_WAITS, Model
+from common.formats.known import Known
 from common.formats.usage import Usage
 from common.runtime.wires.failures import LONGEST_WAIT
 from common.runtime.wires.messages import MessagesWire, open_stream
@@ -213,3 +214,8 @@ def test_a_side_call_is_counted_but_not_shown(agent, api, capsys):
     assert agent.model.ask(agent, messages, "Be brief.", [], aside=True)[-1]["text"] == "A summary."
     assert (agent.model.usage.calls, agent.conversation.steps, agent.messages) == (1, 0, [])
     assert "A summary." not in capsys.readouterr().out
+
+
+def test_a_price_is_that_of_the_provider_in_use():
+    assert Known("groq").price("openai/gpt-oss-120b") and Known("gemini").price("gemini-2.5-flash")
+    assert Known("ollama").price("claude-sonnet-5-6") is None
