@@ -5,11 +5,14 @@ Lesson: docs/chapters/s13_agent_teams.md
 """
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 if __name__ == "__main__":  # Find `common`, and stop this file hiding Python's own `code` module.
     sys.path[:] = [str(Path(__file__).resolve().parents[1]), *sys.path[1:], sys.path[0]]
-    from common.installed import find_packages  # A copy of this file needs `pip install .` first.
+    if not find_spec("common"):
+        sys.exit("This copy needs One Loop. Run `pip install .` in the course's folder.")
+    from common.installed import find_packages
 
     find_packages()  # in this Python, or else in the course's .venv
 
