@@ -64,7 +64,13 @@ def test_any_two_chapters_can_be_compared(page):
     page.locator("select[name=new]").select_option("s05")
     page.get_by_role("link", name="s05_todo/idea.py").wait_for()
     text = page.locator("#compare").inner_text()
-    order = ["+++ s05_todo/code.py", "def decide", "def remind", "details/mounts.py", '"todo_write"']
+    order = [
+        "+++ s05_todo/code.py",
+        "def decide",
+        "def remind",
+        "details/mounts.py",
+        '"todo_write"',
+    ]
     assert sorted(order, key=text.rindex) == order and "def locate" not in text
     page.locator("select[name=old]").select_option("s17")
     page.wait_for_url("**#s16-s17")
