@@ -40,8 +40,10 @@ class Known:
         return None if tokens_in is None or out is None else (tokens_in * 1000, out * 1000)
 
     def window(self, model_id: str) -> int | None:
+        if model_id in self.windows:
+            return self.windows[model_id]
         found = self._look_up(model_id)
-        return self.windows.get(model_id) or (found.model.context_window if found else None)
+        return found.model.context_window if found else None
 
     def _look_up(self, model_id: str, **counts: int) -> Any:
         with suppress(LookupError, ImportError):  # The site's Python does without the library.

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
@@ -60,15 +60,15 @@ def grep(
 
 def search(agent: Agent, wanted: Any, target: Path, glob: str) -> Iterator[str]:
     deadline = time.monotonic() + SECONDS
+    # The gate judged only the folder. A rule may keep the model from some of the files in it.
+    name_of = cache(lambda file: name_if_allowed(agent, file, target))
     for file in [target] if target.is_file() else sorted(files_in(agent, target, glob)):
-        name = None
         for first, block in blocks_of(file):
             stop_if_cancelled(agent)
             if time.monotonic() > deadline:
                 raise TimeoutError
             for number, line in matches_in(wanted, block, first):
-                # The gate judged only the folder. A rule may keep the model from a file in it.
-                if name := name_if_allowed(agent, file, target) if name is None else name:
+                if name := name_of(file):
                     yield f"{name}:{number}:{clip(line.rstrip(), 200)}"
 
 
@@ -85,7 +85,8 @@ def files_in(agent: Agent, folder: Path, glob: str) -> Iterator[Path]:
         for name in names:
             if fits(f"{inner}/{name}") and not ignored.ignores(f"{start}/{name}", False):
                 file = Path(place, name)
-                yield from [file] if S_ISREG(file.lstat().st_mode) else []
+                if S_ISREG(file.lstat().st_mode):  # A link may lead out of the workspace.
+                    yield file
 
 
 def blocks_of(file: Path) -> Iterator[tuple[int, str]]:
