@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from typing import Any
 
 from common.agent import Agent
 from common.flags import positive
@@ -38,8 +39,7 @@ def try_again(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Out
             if number < agent.options.tries:
                 # A model that sees its own failed edit tends to make it again. So the try is gone.
                 take_back_files(agent, agent.shared(Undo).turns[turns_before:])
-                agent.state.clear()
-                agent.state.update(deepcopy(state))
+                take_back_state(agent.state, state)
                 agent.conversation.replace(history)
                 vary(agent, {"temperature": TEMPERATURE, "seed": number})
     except Halt as halt:
@@ -77,6 +77,13 @@ def take_back_files(agent: Agent, turns: list[str]) -> None:
             raise Halt("failed", "This try's files were not all copied, so it cannot be undone.")
         if files:
             take_back(agent, turn, files)
+
+
+def take_back_state(state: dict[str, Any], before: dict[str, Any]) -> None:
+    """What has not changed stays the same object, because `pursue` counts its rounds in one."""
+    unchanged = {name: value for name, value in state.items() if value == before.get(name)}
+    state.clear()
+    state.update(deepcopy(before) | unchanged)
 
 
 def vary(agent: Agent, sampling: dict[str, float]) -> None:

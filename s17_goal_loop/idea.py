@@ -71,7 +71,7 @@ def pursue(agent: Agent, inner: Inner, turn: Turn) -> Outcome:
                 return end(agent, goal, "limit", f"The goal is not met, {why}\n{found.reason}")
             # The same conversation goes on. Without the evidence, the model could only guess again.
             turn = Turn(f"[goal] Not met yet, so go on. The evidence: {found.reason}", "goal")
-    except Halt as halt:  # After Ctrl-C, any cap or a failure, the user can go on later.
+    except Halt as halt:  # After Ctrl-C, a budget or a failure, the user can go on later.
         kept = "The goal is not verified, and stays set. /goal clear drops it."
         changes = report(agent, goal["check"], goal["rounds"])
         return Outcome(halt.reason, problem=f"{halt} {kept}\n{changes}")
@@ -80,7 +80,7 @@ def pursue(agent: Agent, inner: Inner, turn: Turn) -> Outcome:
 def work(agent: Agent, inner: Inner, turn: Turn) -> str:
     """Do one round, and return its answer. The round waits for any job or teammate to finish."""
     outcome = wait_for_notices(agent, inner(turn), inner)
-    if outcome.status != "finished":
+    if outcome.status not in ("finished", "out_of_steps"):  # The last step may have met the goal.
         raise Halt(outcome.status, outcome.problem)
     return outcome.answer
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from common.local.examples import ROLE, SORTING, examples_for
+from common.local.examples import ROLE, examples_for
 from common.local.grammar import reply_grammar
 from common.local.prompt import (
     as_turns,
@@ -35,6 +35,7 @@ from common.local.replies import (
     words_in,
 )
 from common.local.shapes import Shapes, shapes_in, without
+from common.local.sorting import SORTING
 from common.local.template import Entry
 from common.local.workspace import IN_PART, in_view
 from common.text import text_in, text_of

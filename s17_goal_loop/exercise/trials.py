@@ -207,11 +207,11 @@ def check_one_round(trial: Trial) -> None:
     expected = "the answer from after the job's notice, 'The job has ended.'"
     why = "Give wait_for_notices `inner` too, and use the Outcome that it returns."
     require(got == "The job has ended.", expected, f"you returned {got!r}.", why)
-    expected = "Halt('out_of_steps', 'Too long.'), for a turn with that status and problem."
+    expected = "Halt('limit', 'Too long.'), for a turn with that status and problem."
     try:
-        got = idea.work(agent, lambda _: Outcome("out_of_steps", problem="Too long."), Turn("Go."))
+        got = idea.work(agent, lambda _: Outcome("limit", problem="Too long."), Turn("Go."))
     except Halt as halt:
-        kept = halt.reason == "out_of_steps" and "Too long." in str(halt)
+        kept = halt.reason == "limit" and "Too long." in str(halt)
         require(kept, expected, f"you raised Halt({halt.reason!r}, {str(halt)!r}).")
     else:
         raise Unmet(expected, f"you returned {got!r}.", "Unfinished work must not be verified.")

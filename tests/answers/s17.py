@@ -18,7 +18,7 @@ BUILD_WRONG = [
     ("you asked ask_judge", 'if goal["check"] else', "if False else"),
     ("The job has started", "wait_for_notices(agent, inner(turn), inner)", "inner(turn)"),
     ("did not go through `inner`", "inner(turn), inner)", "inner(turn))"),
-    ("must not be verified", 'outcome.status != "finished"', "False"),
+    ("must not be verified", 'outcome.status not in ("finished", "out_of_steps")', "False"),
     ("a job's notice", ' or turn.origin not in ("user", "answer")', ""),
     ("its origin is 'goal'", '{found.reason}", "goal")', '{found.reason}")'),
     ("holds 'Done 3.'", '{found.reason}", answer)', '{found.reason}")'),

@@ -54,6 +54,13 @@ def test_the_last_failed_try_stays_and_is_no_success(trying, api, workspace):
     assert [path.name for path in workspace.iterdir()] == ["two"]
 
 
+def test_rounds_are_still_counted_after_a_try_is_taken_back(trying, api):
+    agent, goals = trying("--tries", "2"), []
+    api.always(lambda seen: goals.append(agent.state["goal"]) or "Done.")
+    pursue(agent, "false")
+    assert len(goals) == 2 and goals[0] is goals[1]
+
+
 def test_a_judge_chooses_if_there_is_no_check(trying, api):
     api.script("One.", "No, it is not.", "Two.", "**Yes**")
     assert trying().run("Go.").answer.startswith("Two.\nTry 1: the judge says no.")

@@ -67,11 +67,16 @@ def test_the_same_bytes_and_the_checks_own_files_are_no_progress(run, api, reque
     assert code == 3 and "changed no file" in said and "After 3 rounds" in said
 
 
-@pytest.mark.parametrize("cap", [["--max-tokens", "9000"], ["--max-steps", "1"]])
-def test_any_other_limit_is_not_a_success(run, api, cap):
+def test_a_spent_budget_is_not_a_success(run, api):
     always_busy(api)
-    code, said = run("--goal", "x", "--check", "false", *cap)
+    code, said = run("--goal", "x", "--check", "false", "--max-tokens", "9000")
     assert code == 3 and "not verified" in said
+
+
+def test_a_round_that_runs_out_of_steps_is_verified_too(run, api):
+    api.script(put("wrong"), put("right"))
+    code, said = run("--goal", "x", "--check", "cat right", "--max-steps", "1")
+    assert code == 0 and "After 2 rounds" in said
 
 
 def test_the_judge_is_fresh_read_only_and_typed(run, api, workspace):
