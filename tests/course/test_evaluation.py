@@ -105,6 +105,14 @@ def test_a_broken_task_and_an_outage_are_not_the_agents_failures(api, task, run_
     assert [run["problem"].split()[0] for run in runs] == ["broken", "broken", "provider"]
 
 
+@pytest.mark.parametrize("load", ["from code_ import *", "exec(open('code_.py').read())"])
+def test_a_name_that_the_agent_left_out_is_its_failure(api, task, run_eval, load):
+    task("a", check=f"{load}\nwanted()")
+    api.script(bash("echo other = 1 > code_.py"), "Done.")
+    [run] = run_eval()[2]
+    assert run["counted"] and not run["passed"] and run["check"].startswith("NameError")
+
+
 def test_an_interrupted_evaluation_goes_on(api, task, run_eval, monkeypatch):
     def interrupt_b(task, *rest, do_run=evaluate.do_run):
         if task.name == "b":
