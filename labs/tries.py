@@ -1,51 +1,36 @@
 """Lab 6: several tries at one request. Each starts from the same files and the same history."""
 
 from collections.abc import Callable
-from copy import deepcopy
-from dataclasses import replace
-from typing import Any
 
 from common.agent import Agent
 from common.flags import positive
-from common.local.wire import LocalWire
 from common.services.transcript import transcript
 from common.types import Halt, Message, Outcome, SetupError, Turn
-from s15_harness.details.undo_store import Undo, open_store
-from s15_harness.idea import note_changes, take_back
+from s15_harness.rewind import now
+from s17_goal_loop.afresh import try_afresh
 from s17_goal_loop.idea import pursue, run_check
 
 JUDGE = "You judge the work of a coding agent. Its own claims are no evidence."
 ASK = "Does the work do what the user asked, with no bug left? Answer with one word: yes or no."
 MAX_WORK = 3_000  # characters of a try that the judge reads
-TEMPERATURE = 0.8
 
 
 def try_again(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> Outcome:
     if turn.origin != "user":
         return inner(turn)
-    history, state, verdicts = list(agent.messages), deepcopy(agent.state), list[str]()
+    start, verdicts = now(agent), list[str]()
     try:
-        for number in range(1, agent.options.tries + 1):
-            turns_before = len(agent.shared(Undo).turns)
-            agent.turn = replace(agent.turn)  # To whatever watches it, each try is a new turn.
-            outcome = inner(turn)
+        for failed in range(agent.options.tries):
+            outcome = try_afresh(agent, inner, turn, start, seed=failed) if failed else inner(turn)
             if outcome.status not in ("finished", "out_of_steps"):
                 return outcome  # Another try would not mend Ctrl-C, a budget or an outage.
-            passed, verdict = choose(agent, agent.messages[len(history) :], number)
-            verdicts.append(f"Try {number}: {verdict}.")
+            passed, verdict = choose(agent, agent.messages[len(start.history) :], failed + 1)
+            verdicts.append(f"Try {failed + 1}: {verdict}.")
             agent.display.note(verdicts[-1])
             if passed:
                 return Outcome("finished", "\n".join([outcome.answer, *verdicts]))
-            if number < agent.options.tries:
-                # A model that sees its own failed edit tends to make it again. So the try is gone.
-                take_back_files(agent, agent.shared(Undo).turns[turns_before:])
-                take_back_state(agent.state, state)
-                agent.conversation.replace(history)
-                vary(agent, {"temperature": TEMPERATURE, "seed": number})
     except Halt as halt:
         return Outcome(halt.reason, problem=str(halt))
-    finally:
-        vary(agent, {"temperature": 0})
     kept = "No try passed. The files are as the last one left them, and /undo takes that back."
     return Outcome("limit", problem="\n".join([kept, *verdicts]))
 
@@ -65,31 +50,6 @@ def ask_judge(agent: Agent, work: list[Message]) -> bool:
     """The judge is the same model, in a request of its own. Anything but a yes counts as a no."""
     reply = agent.model.aside(agent, JUDGE, f"{transcript(work, MAX_WORK)}\n\n{ASK}")
     return reply.lstrip("*# \n").lower().startswith("yes")
-
-
-def take_back_files(agent: Agent, turns: list[str]) -> None:
-    """/undo would not do. After a try that changed nothing, it would take back an earlier turn."""
-    for turn in reversed(turns):
-        with open_store(agent) as store:
-            note_changes(store)
-            files = store.changes(turn)
-        if agent.workspace in files:
-            raise Halt("failed", "This try's files were not all copied, so it cannot be undone.")
-        if files:
-            take_back(agent, turn, files)
-
-
-def take_back_state(state: dict[str, Any], before: dict[str, Any]) -> None:
-    """What has not changed stays the same object, because `pursue` counts its rounds in one."""
-    unchanged = {name: value for name, value in state.items() if value == before.get(name)}
-    state.clear()
-    state.update(deepcopy(before) | unchanged)
-
-
-def vary(agent: Agent, sampling: dict[str, float]) -> None:
-    """A hosted model varies by itself. The local one would repeat its first try, word for word."""
-    if isinstance(agent.model.wire, LocalWire):
-        agent.model.wire.sampling = sampling
 
 
 def build(agent: Agent) -> None:

@@ -55,6 +55,7 @@ from s15_harness.details.rule_files import add_rules_that_apply
 from s15_harness.details.typing_in import add_mentions, steer
 from s15_harness.idea import begin_turn, copy_first, load_instructions, record, undo
 from s16_workflows.details import command_line, workflows
+from s17_goal_loop.afresh import start_afresh
 from s17_goal_loop.details import goal
 from s17_goal_loop.idea import pursue
 
@@ -116,7 +117,7 @@ def build(agent: Agent) -> None:
     harness.set_up(agent)
     agent.add_tools(*workflows.TOOLS, inherited=False)  # They give runs to the Engine in idea.py.
     command_line.set_up(agent)
-    agent.around_turn.append(pursue)
+    agent.around_turn += [start_afresh, pursue]
     goal.set_up(agent)
 
 

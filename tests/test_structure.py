@@ -132,4 +132,5 @@ def test_each_idea_is_one_page_with_no_holes(chapter):
 def test_each_chapter_keeps_its_details_in_their_folder(chapter):
     usual = {"__init__.py", "README.md", "bare.py", "code.py", "demo.py", "idea.py"}
     found = {path.name for path in (ROOT / chapter).glob("*.*")}
-    assert usual <= found <= usual | {"flow.py", "sandbox.py", "events.py"}
+    beside = {"flow.py", "sandbox.py", "events.py", "rewind.py", "afresh.py"}
+    assert usual <= found <= usual | beside

@@ -20,6 +20,7 @@ def set_up(agent: Agent) -> None:
     add("--check", metavar="COMMAND", help="the goal is met when this exits with 0")
     rounds = "how often the work is verified before giving up (default: %(default)s)"
     add("--max-rounds", metavar="N", type=positive, default=10, help=rounds)
+    add("--afresh", action="store_true", help="take back each failed round, and start again")
     add("--may-change-tests", action="store_true", help="agree in advance to changed tests")
     agent.one_offs["--goal"] = from_flags
     agent.slash_commands["/goal"] = slash_command

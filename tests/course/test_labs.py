@@ -61,6 +61,21 @@ def test_rounds_are_still_counted_after_a_try_is_taken_back(trying, api):
     assert len(goals) == 2 and goals[0] is goals[1]
 
 
+def test_tries_ask_the_model_just_what_afresh_asks(start, trying, api, workspace, monkeypatch):
+    sent = []
+    monkeypatch.setattr("s17_goal_loop.afresh.vary", lambda agent, how: sent[-1].append(how))
+    flags = "--afresh", "--permission-mode", "bypassPermissions"
+    for open_one in trying, lambda: start(*flags, build=s17):
+        sent.append([])
+        agent, before = open_one(), len(api.requests)
+        api.script(makes("wrong"), "Done.", "No.", makes("right"), "Now.")
+        assert pursue(agent, "test -e right").status == "finished"
+        (workspace / "right").unlink()
+        histories = (str(request["messages"]) for request in list(api.requests)[before:])
+        sent[-1] += [re.sub(r"toolu_\w+|'signature': '.*?'", "", text) for text in histories]
+    assert sent[0] == sent[1] and {"temperature": 0.8, "seed": 2} in sent[0]
+
+
 def test_a_judge_chooses_if_there_is_no_check(trying, api):
     api.script("One.", "No, it is not.", "Two.", "**Yes**")
     assert trying().run("Go.").answer.startswith("Two.\nTry 1: the judge says no.")

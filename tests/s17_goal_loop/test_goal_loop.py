@@ -79,6 +79,23 @@ def test_a_round_that_runs_out_of_steps_is_verified_too(run, api):
     assert code == 0 and "After 2 rounds" in said
 
 
+def test_afresh_takes_back_each_failed_round_and_keeps_the_users_files(run, api, workspace):
+    write(workspace / "mine", "old")
+    api.script(bash("touch wrong; echo new > mine"), "Done.", "No.", "No.", put("right"), "Done.")
+    code, said = run("--goal", "x", "--check", "cat right", "--afresh")
+    assert code == 0 and "After 4 rounds" in said
+    assert not (workspace / "wrong").exists() and (workspace / "mine").read_text() == "old"
+    first, _, *others, _ = (request["messages"] for request in api.requests)
+    assert others == [first] * 3
+
+
+def test_afresh_leaves_the_last_round_and_stops_at_the_cap(run, api, workspace):
+    api.script(put("one"), "Done.", put("two"), "Done.")
+    code, said = run("--goal", "x", "--check", "false", "--afresh", "--max-rounds", "2")
+    assert code == 3 and "round 2 was the last" in said
+    assert [path.name for path in workspace.iterdir()] == ["two"]
+
+
 def test_the_judge_is_fresh_read_only_and_typed(run, api, workspace):
     api.script(bash("echo secret-story"), "Done.", lambda seen: put("f", seen.text), "Done.")
     first = [put("canary"), bash("touch canary")], "Looks fine!", verdict("not_met", "f is missing")
