@@ -20,12 +20,14 @@ def wake(agent: Agent, notice: Notice, inner: Inner | None = None) -> Outcome:
 def wait_for_notices(agent: Agent, outcome: Outcome, inner: Inner | None = None) -> Outcome:
     """Give a turn to each notice that is still on its way, so that the answer allows for it.
 
-    A wrapper around the turn passes its `inner`. The agent is then not idle.
+    A wrapper around the turn passes its `inner`. The agent is then not idle, and the wrapper may go
+    on after a turn that ran out of steps, so the notices of that turn are waited for too.
     """
     inbox, seconds, idle = agent.inbox, agent.options.max_wait, inner is None
+    may_go_on = ("finished",) if idle else ("finished", "out_of_steps")
     deadline = time.monotonic() + seconds
     # The senders are read first, so that no last notice slips past.
-    while outcome.status == "finished" and ((senders := inbox.expected()) or inbox.ready(idle)):
+    while outcome.status in may_go_on and ((senders := inbox.expected()) or inbox.ready(idle)):
         awaited = ", ".join(senders) or "notices"
         if agent.cancel.is_set():
             return INTERRUPTED

@@ -25,11 +25,11 @@ def start_afresh(agent: Agent, inner: Callable[[Turn], Outcome], turn: Turn) -> 
     first, goal = agent.shared(FirstRound), agent.state.get("goal")
     if turn.origin == "user":
         first.began = (turn, now(agent)) if goal and agent.options.afresh else None
-    if turn.origin != "goal" or not first.began:
+    if turn.origin != "goal" or not (goal and first.began):
         return inner(turn)
     turn, moment = first.began
-    agent.state["goal"]["idle"] = 0  # A fresh round may succeed where two others changed nothing.
-    return try_afresh(agent, inner, turn, moment, seed=agent.state["goal"]["rounds"])
+    goal["idle"] = 0  # A fresh round may succeed where two others changed nothing.
+    return try_afresh(agent, inner, turn, moment, seed=goal["rounds"])
 
 
 def try_afresh(

@@ -121,9 +121,10 @@ def test_only_a_verdict_of_met_is_a_success(run, api, answer, said):
     assert code == 1 and said in result
 
 
-def test_it_waits_for_a_job_before_it_judges(run, api):
+@pytest.mark.parametrize("steps", ["1", "9"])
+def test_it_waits_for_a_job_before_it_judges(run, api, steps):
     api.script(call("job_start", command="sleep 1; touch f"), "Started.", "It has ended.")
-    code, said = run("--goal", "x", "--check", "test -e f")
+    code, said = run("--goal", "x", "--check", "test -e f", "--max-steps", steps)
     assert code == 0 and "After 1 round," in said
 
 
