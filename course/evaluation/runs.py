@@ -127,7 +127,7 @@ def run_check(
 
 def is_slip_in_check(task: Task, traceback: str) -> bool:
     """Most errors can come from what an agent left undone. A name that is not defined cannot."""
-    if re.search(rb"import\s*\*|\bexec\(", task.check.read_bytes()):
+    if re.search(rb"import\s*\*|\b(exec|globals)\(", task.check.read_bytes()):
         return False  # This check takes names from the agent's code, which may have lost one.
     files = re.findall(r'^  File "(.*)", line', traceback, re.MULTILINE)
     return files[-1:] == [str(task.check)] and last_line(traceback).startswith("NameError")

@@ -105,7 +105,14 @@ def test_a_broken_task_and_an_outage_are_not_the_agents_failures(api, task, run_
     assert [run["problem"].split()[0] for run in runs] == ["broken", "broken", "provider"]
 
 
-@pytest.mark.parametrize("load", ["from code_ import *", "exec(open('code_.py').read())"])
+@pytest.mark.parametrize(
+    "load",
+    [
+        "from code_ import *",
+        "exec(open('code_.py').read())",
+        "import code_; globals().update(vars(code_))",
+    ],
+)
 def test_a_name_that_the_agent_left_out_is_its_failure(api, task, run_eval, load):
     task("a", check=f"{load}\nwanted()")
     api.script(bash("echo other = 1 > code_.py"), "Done.")
