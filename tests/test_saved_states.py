@@ -1,12 +1,14 @@
 """What an earlier version stored must open, whole. The folders in saved_states/ never change.
 
-To keep the state of a new version, name a new folder: KEEP_STATE=tests/saved_states/0.3.0 pytest
+To keep the state of a new version, name a new folder: KEEP_STATE=tests/saved_states/VERSION pytest
 tests/test_saved_states.py --basetemp /tmp/oneloop
 """
 
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from prompt_toolkit.history import FileHistory
@@ -15,13 +17,16 @@ from common.services.permissions.settings import Settings
 from common.start.launch import store_for
 from common.start.prompts import respond
 from course.trace import write_trace
+from oneloop import open_agent
 from oneloop.offline.script import Failure, call
+from oneloop.testing import scripted
 from s13_agent_teams.idea import send
 from s16_workflows.details.workflows import runs_of
 from s17_goal_loop.code import build as s17
 from tests.helpers import ROOT, bash, todos, write, write_settings
 
 SAVED = sorted((ROOT / "tests/saved_states").iterdir())
+PAUSED = sorted(ROOT.glob("tests/saved_states/*/paused"))
 FLAGS = ["--sandbox", "off", "--permission-mode", "acceptEdits"]
 PAIR = """def run(flow):
     return flow.step("first", "A number.", int) + flow.step("second", "A number.", int)
@@ -104,3 +109,39 @@ def test_it_opens_whole(start, api, use, answers, home, workspace, saved):
     api.script("2", when="[Step second]")  # The first step's answer must come from the journal.
     runs.resume(id := runs.listing().split()[0])
     assert runs.follow(id, agent.cancel).answer == "42"
+
+
+def put_in_this_workspace(store, workspace):
+    """A question and the copies for /undo hold only in the folder where they were saved."""
+    (file,) = store.glob("conversations/*.jsonl")
+    first, rest = file.read_bytes().split(b"\n", 1)
+    header = json.loads(first) | {"workspace": str(workspace)}
+    file.write_bytes(json.dumps(header).encode() + b"\n" + rest)
+    with closing(sqlite3.connect(store / "undo.sqlite")) as db, db:
+        db.execute("UPDATE changes SET path = ?", [os.fsencode(workspace / "test_a.py")])
+
+
+@pytest.mark.parametrize("saved", [None, *PAUSED], ids=lambda s: s.parent.name if s else "now")
+def test_a_question_still_waits_and_an_edit_still_undoes(home, workspace, saved):
+    store = store_for(workspace, home)
+    options = {"workspace": workspace, "flags": ["--sandbox", "off"], "pause": True}
+    if saved:
+        shutil.copytree(saved, store)
+        put_in_this_workspace(store, workspace)
+        write(workspace / "test_a.py", "second")
+    else:
+        edit = call("edit_file", path="test_a.py", old_text="first", new_text="second")
+        model = scripted([edit, call("write_file", path="b.txt", content="Chào")])
+        with open_agent(model=model, **options) as agent:
+            agent.run("Go.")
+            assert agent.answer("yes").status == "waiting"
+        if keep := os.environ.get("KEEP_STATE"):
+            shutil.copytree(store, ROOT / keep / "paused")
+
+    model = scripted(lambda seen: "\n".join(seen.results))
+    with open_agent(model=model, resume=True, **options) as agent:
+        assert agent.question.args == {"path": "b.txt", "content": "Chào"}
+        edited, refused = agent.answer("not now").answer.rsplit("\n", 1)
+        assert "test_a.py" in edited and "not now" in refused
+        respond(agent, "/undo")
+    assert (workspace / "test_a.py").read_text("utf-8") == "first"
