@@ -53,6 +53,7 @@ class LiveAPI:
         self.wire, self.model, self.display = wire, model, display
         self.steps = self.tokens = 0
         self.allows: Callable[[list[Block]], bool] = lambda calls: True  # may the script get these?
+        self.on_quit: Callable[[], None] = lambda: None  # The person stops playing the model.
 
     def respond(self, request: dict[str, Any], has_left: HasLeft) -> Answer:
         try:
@@ -72,6 +73,8 @@ class LiveAPI:
                 return 200, AS_STREAM, self.as_it_comes(words, relay, cancel)
         if isinstance(item, Failure):
             cancel.set()
+            if isinstance(self.wire, PersonWire) and item.status == 400 and not has_left():
+                self.on_quit()
             return self.refuse(item)
         if request.get("stream"):
             return 200, AS_STREAM, stream.events(item, "", 0)

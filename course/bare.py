@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from threading import Event
 
 from common.agent import Agent
 from common.local.files import is_local
+from common.ports import Display
 from common.runtime.config import KEY, MODEL, URL, Config, load_config
 from common.runtime.display.terminal import Terminal
 from common.runtime.system.commands import SYSTEM, without_keys
@@ -18,7 +20,7 @@ from common.runtime.wires.person import YOU
 from common.runtime.wires.providers import WORKSPACE
 from common.start.workspace import choose_workspace, lend_python
 from common.types import Block, SetupError
-from course.api import DIRECT, keyless_model, serving, who_answers
+from course.api import DIRECT, LiveAPI, keyless_model, serving, who_answers
 from oneloop.chapters import find_chapter
 
 
@@ -33,8 +35,10 @@ def run_bare(name: str, words: list[str], model: str | None, workspace: Path | N
         if model == YOU or is_local(model):
             api, variables = stack.enter_context(serving(model, terminal))
             terminal.say(who_answers(api), "bold")
-            if model != YOU:
-                api.allows = lambda calls: confirm(terminal, calls, process)
+            if model == YOU:  # Otherwise Ctrl-C at `model>` reaches the script as an API error.
+                api.on_quit = lambda: stop(api, process, "The agent is stopped.")
+            else:
+                api.allows = lambda calls: confirm(terminal, calls, partial(stop, api, process))
         else:
             variables = hosted(config)
             terminal.warn(f"{model} answers, live. Its commands run with all your rights.")
@@ -71,14 +75,19 @@ def environment(home: Path) -> dict[str, str]:
     return without_keys() | DIRECT | {"PATH": path, "PYTHONUTF8": "1"}
 
 
-def confirm(terminal: Terminal, calls: list[Block], script: subprocess.Popen[bytes]) -> bool:
+def confirm(terminal: Terminal, calls: list[Block], stop: Callable[[str], None]) -> bool:
     """A small model can destroy files, so the user reads each call before the script gets it."""
     shown = "\n".join(f"{c['name']}: {json.dumps(c['input'], ensure_ascii=False)}" for c in calls)
     show = partial(terminal.say, shown, "yellow")
     answer = terminal.ask(show, "Enter to allow this, or n to stop the agent: ", Event())
     if answer is not None and answer.strip().lower() in ("", "y", "yes"):
         return True
-    script.kill()
     nobody = "" if terminal.attended else " The local model's calls need a terminal, to ask you."
-    terminal.warn(f"The agent is stopped, and that call was not run.{nobody}")
+    stop(f"The agent is stopped, and that call was not run.{nobody}")
     return False
+
+
+def stop(api: LiveAPI, script: subprocess.Popen[bytes], message: str) -> None:
+    api.display.warn(message)
+    api.display = Display()  # The API's refusal of the last request would only confuse.
+    script.kill()

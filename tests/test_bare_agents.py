@@ -326,6 +326,13 @@ def test_with_no_key_you_play_the_model_in_the_same_terminal(oneloop, monkeypatc
     assert code == 0 and "You play the model" in out and (workspace / "canary").exists()
 
 
+def test_to_quit_playing_the_model_stops_the_script_with_no_traceback(workspace):
+    command = [sys.executable, "-m", "course", "bare", "s01", "Go.", "--workspace", workspace]
+    done = subprocess.run(command, cwd=ROOT, input="/exit\n", capture_output=True, text=True)
+    assert done.returncode != 0 and "The agent is stopped." in done.stdout + done.stderr
+    assert "Traceback" not in done.stderr and "400:" not in done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("typed", [["", "n"], []])
 def test_the_local_models_calls_wait_for_the_user(oneloop, monkeypatch, workspace, answers, typed):
     replies = [bash(f"touch {name}") | {"id": name} for name in ("first", "second")]
