@@ -14,6 +14,7 @@ from oneloop.chapters import ROOT, all_chapters
 from website.bundle import MODULES
 from website.serve import served
 
+KINDS = {"check": "warm-ups", "build": "builds"}  # A challenge has the checks of its build.
 ALONE = """async () => {
     const began = performance.now(), worker = new Worker("alone.js", { type: "module" });
     await new Promise((done) => (worker.onmessage = done));
@@ -72,7 +73,8 @@ def main() -> None:
         Path(stock, "alone.js").write_text(start)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         starts, times = [], {}
-        for exercise in all_exercises():  # They take turns, so that a slow spell hits both.
+        exercises = [exercise for exercise in all_exercises() if exercise.verb in KINDS]
+        for exercise in exercises:  # They take turns, so that a slow spell hits both.
             starts.append(pyodide_alone(browser, stock_url))
             times[exercise] = checks(browser, url, exercise, 4)
         alone = median(starts)
@@ -83,7 +85,7 @@ def main() -> None:
     print(f"| The heaviest lesson, uncompressed | {heaviest / 1000:.0f} KB | < 500 KB |")
     print(f"| Pyodide alone starts in | {alone:.2f} s | |")
     missed = heaviest >= 500_000
-    for verb, kind in ("check", "warm-ups"), ("build", "builds"):
+    for verb, kind in KINDS.items():
         ours = {e.chapter.short: seconds for e, seconds in times.items() if e.verb == verb}
         first = {name: seconds[0] for name, seconds in ours.items()}
         later = {name: median(seconds[1:]) for name, seconds in ours.items()}
