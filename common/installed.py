@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = Path("Scripts/python.exe" if os.name == "nt" else "bin/python")  # within a venv
-# DBOS and psycopg are left out, because one platform has to do without them.
+# DBOS and psycopg are left out, because one platform has to do without them. So are lab 5's.
 PACKAGES = """acp annotated_types anthropic anyio cronsim dotenv filetype genai_prices httpx2
     jsonschema markdown_it mcp openai pathspec prompt_toolkit pydantic regex rich tree_sitter
     tree_sitter_bash typing_extensions tzlocal webencodings yaml"""

@@ -146,6 +146,7 @@ def test_an_old_python_gets_one_line(steps, monkeypatch, capsys):
 def test_the_packages_that_code_py_looks_for_are_the_dependencies():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     wanted = {re.match(r"[\w-]+", line)[0] for line in listed if ";" not in line}
+    wanted -= {"opentelemetry-sdk", "starlette", "uvicorn"}  # No chapter imports these.
     known = packages_distributions()
     found = {known[module][0] for module in PACKAGES.split()}
     assert {*(n.lower().replace("_", "-") for n in found)} == {
