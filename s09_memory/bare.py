@@ -129,7 +129,7 @@ def remember(store: Path, name: str, text: str) -> str:
 
 
 def words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", normalize("NFC", text).casefold()))
+    return set(re.findall(r"[^\W_]+", normalize("NFC", text).casefold()))
 
 
 def search(notes: dict[str, str], query: str, limit: int) -> list[str]:
@@ -146,7 +146,7 @@ def build_request(notes: dict[str, str], system: str, prompt: str) -> tuple[str,
 
 def main(folder: Path, request: str) -> None:
     store = folder / ".agent/notes"
-    notes = {file.stem: file.read_text(encoding="utf-8-sig") for file in store.glob("*.md")}
+    notes = {f.stem: f"{f.stem}: {f.read_text(encoding='utf-8-sig')}" for f in store.glob("*.md")}
     index = f"Your notes, in .agent/notes/: {', '.join(sorted(notes)[:50]) or 'none yet'}."
     system, prompt = build_request(notes, f"{SYSTEM}\n\n{index}", request)
     ask = partial(ask_model, system, [BASH, REMEMBER])

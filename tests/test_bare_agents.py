@@ -193,7 +193,14 @@ def test_s09_recalls_a_note_in_the_next_conversation(run, api):
     api.script([call("remember", name=name, text=text) for name, text in notes.items()], echo)
     assert "only letters" in run("s09")
     api.script(echo)
-    assert run("s09", "Ca\u0300 phe\u0302?").endswith("[from memory] Cà phê is from Đà Lạt.\n")
+    assert run("s09", "Ca\u0300 phe\u0302?").endswith("memory] coffee: Cà phê is from Đà Lạt.\n")
+
+
+def test_s09_finds_a_note_whose_subject_is_only_in_its_name(run, api):
+    api.script([call("remember", name="tea_source", text="Mộc Châu")], echo)
+    run("s09")
+    api.script(echo)
+    assert run("s09", "Who supplies our tea?").endswith("[from memory] tea_source: Mộc Châu\n")
 
 
 def test_s10_keeps_a_board_between_runs_and_gives_back_a_claim(run, api):
