@@ -82,7 +82,7 @@ WARM_UP_WRONG = [
     ("counts once", SCORE, "sum(query.lower().count(w) / holders[w] for w in found)"),
     (
         "? is no part of a word",
-        're.findall(r"\\w+", normalize("NFC", text).casefold())',
+        're.findall(r"[^\\W_]+", normalize("NFC", text).casefold())',
         "text.casefold().split()",
     ),
     ("no shared word is left out", " if found}", "}"),
