@@ -117,8 +117,11 @@ def put_in_this_workspace(store, workspace):
     first, rest = file.read_bytes().split(b"\n", 1)
     header = json.loads(first) | {"workspace": str(workspace)}
     file.write_bytes(json.dumps(header).encode() + b"\n" + rest)
+    write(edited := workspace / "test_a.py", "second")
+    mode = edited.stat().st_mode  # It depends on the system and on the umask.
     with closing(sqlite3.connect(store / "undo.sqlite")) as db, db:
-        db.execute("UPDATE changes SET path = ?", [os.fsencode(workspace / "test_a.py")])
+        query = "UPDATE changes SET path = ?, before_mode = ?, after_mode = ?"
+        db.execute(query, [os.fsencode(edited), mode, mode])
 
 
 @pytest.mark.parametrize("saved", [None, *PAUSED], ids=lambda s: s.parent.name if s else "now")
@@ -128,7 +131,6 @@ def test_a_question_still_waits_and_an_edit_still_undoes(home, workspace, saved)
     if saved:
         shutil.copytree(saved, store)
         put_in_this_workspace(store, workspace)
-        write(workspace / "test_a.py", "second")
     else:
         edit = call("edit_file", path="test_a.py", old_text="first", new_text="second")
         model = scripted([edit, call("write_file", path="b.txt", content="Chào")])
