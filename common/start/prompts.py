@@ -89,25 +89,26 @@ def converse(agent: Agent, home: Path) -> int:
         loading.start()
 
     outcome = Outcome("finished")
-    while editor or outcome.status != "cancelled":
-        line = None
-        try:
-            if notice := agent.inbox.take():
-                line = notice.text
-                outcome = take_turn(agent, partial(wake, agent, notice))
-                continue
-            line = (keyboard.prompt(editor, lambda: bool(agent.inbox)) or "").strip()
-            if line in LEAVING:
+    with keyboard.raw_mode():
+        while editor or outcome.status != "cancelled":
+            line = None
+            try:
+                if notice := agent.inbox.take():
+                    line = notice.text
+                    outcome = take_turn(agent, partial(wake, agent, notice))
+                    continue
+                line = (keyboard.prompt(editor, lambda: bool(agent.inbox)) or "").strip()
+                if line in LEAVING:
+                    break
+                if line:
+                    outcome = take_turn(agent, partial(respond, agent, line))
+            except EOFError:
                 break
-            if line:
-                outcome = take_turn(agent, partial(respond, agent, line))
-        except EOFError:
-            break
-        except KeyboardInterrupt:
-            if not editor or (line and agent.cancel.is_set()):  # the second in one turn
-                raise
-            agent.cancel.set()  # for any child that is at work in the background
-            terminal.note("Ctrl-D or /exit quits.")
+            except KeyboardInterrupt:
+                if not editor or (line and agent.cancel.is_set()):  # the second in one turn
+                    raise
+                agent.cancel.set()  # for any child that is at work in the background
+                terminal.note("Ctrl-D or /exit quits.")
 
     for leave in agent.on_leave if editor else []:
         take_turn(agent, partial(leave, agent))

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event, RLock, current_thread, main_thread
@@ -146,6 +146,11 @@ class Keyboard:
 
         self.listener = Listener()
         return LineEditor(history, words, display)
+
+    def raw_mode(self) -> AbstractContextManager[None]:
+        """Keep Ctrl-C a key between a turn and a prompt too. As a signal it could land anywhere,
+        and be lost in a finalizer or crash the line editor as it starts."""
+        return self.listener.raw_mode() if self.listener else nullcontext()
 
     def prompt(self, editor: "LineEditor | None", wake: Callable[[], bool]) -> str | None:
         """Read a prompt. None means that `wake` came true first; what was typed is kept."""

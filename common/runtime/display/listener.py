@@ -17,6 +17,7 @@ ENTER = Keys.ControlM, Keys.ControlJ
 class Listener:
     def __init__(self) -> None:
         self._input = get_app_session().input
+        self.raw_mode = self._input.raw_mode
         self.active = False
         self._lock = Lock()
         self._lines: list[list[KeyPress]] = [[]]  # The last has had no Enter yet.
@@ -28,7 +29,7 @@ class Listener:
         """What nobody takes in the meantime is left for the next prompt."""
         self._earlier, self.active = get_typeahead(self._input), True
         try:
-            with self._input.raw_mode():
+            with self.raw_mode():
                 yield
         finally:
             self.active = False

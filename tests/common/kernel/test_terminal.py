@@ -80,6 +80,36 @@ def test_another_thread_can_ask_and_wake_without_losing_the_draft(spawn, api, wo
     assert sent == ["answered y", "half-typed prompt"]
 
 
+SLOW_TO_PROMPT = """
+import pathlib, time
+from course.main import main
+
+def build(agent):
+    class Garbage:
+        def __del__(self):  # Python drops a KeyboardInterrupt that is raised in a finalizer.
+            while agent.messages and not pathlib.Path("go").exists():
+                print("Between.", flush=True)
+                time.sleep(0.1)
+    agent.inbox.take = lambda: Garbage() and None
+
+main(build)
+"""
+
+
+def test_ctrl_c_between_a_turn_and_the_prompt_is_not_lost(spawn, api, workspace):
+    (workspace / "slow.py").write_text(SLOW_TO_PROMPT)
+    child = spawn([sys.executable, "slow.py"])
+    api.script("Done.")
+    child.send("Go.\r")
+    child.expect("Between.")
+    child.sendintr()
+    (workspace / "go").touch()
+    assert child.expect(["Ctrl-D or /exit quits", "KeyboardInterrupt"]) == 0
+    child.sendeof()
+    child.expect("Saved.")
+    assert child.getecho()  # The shell gets its terminal back as it was.
+
+
 def test_the_demo_ends_by_offering_to_play_the_model(spawn, monkeypatch, workspace):
     for name in "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY":
         monkeypatch.delenv(name)
