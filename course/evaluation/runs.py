@@ -79,7 +79,9 @@ def do_run(
         if attempt.status == "finished":
             run.answer = attempt.said
         else:  # The work may be done all the same, so the check still decides.
-            run.problem = f"{attempt.status}: {attempt.said}"
+            # An agent that gave up is "out_of_steps" too, so only `said` has the true cause.
+            how = "stopped" if attempt.status == "out_of_steps" else attempt.status
+            run.problem = f"{how}: {attempt.said}"
         calls = list(record.calls.values())
         checked = run_check(task, workspace, run.answer, walls, limits["seconds"], calls)
 

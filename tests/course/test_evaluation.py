@@ -95,6 +95,14 @@ def test_a_run_that_hangs_is_stopped(api, task, run_eval):
     assert run["problem"].startswith("timeout") and run["counted"] and run["seconds"] < 20
 
 
+def test_a_goal_that_stalls_is_counted_and_not_blamed_on_the_step_cap(api, task, run_eval):
+    task()
+    api.script("Done.", "Done.", "Done.")
+    _, out, [run] = run_eval(agent="s17 --goal made --check false")
+    assert run["counted"] and not run["passed"] and "out_of_steps" not in out
+    assert run["problem"].startswith("stopped: The goal is not met")
+
+
 def test_a_broken_task_and_an_outage_are_not_the_agents_failures(api, task, run_eval):
     task("a", check="def (")
     task("b", check="undefined_name")
